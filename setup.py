@@ -1,0 +1,43 @@
+"""Packaging. Tool settings are in pyproject.toml."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+EXTRAS = {
+    "benchmark": ["jax", "torch"],
+}
+DEV = ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]
+
+setup(
+    name="vidalign",
+    version="0.1.0",
+    description="Tells when each step of an instructional video happens",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=["vidalign*"]),
+    package_data={"vidalign": ["py.typed"]},
+    entry_points={"console_scripts": ["vidalign = vidalign.cli.main:main"]},
+    install_requires=[
+        "absl-py>=2.1",
+        "av>=14",
+        "filelock>=3.13",
+        "keras>=3.12,<4",
+        "numba>=0.61",
+        "numpy>=2,<2.6",  # TensorFlow 2.22 fails to import under 2.6.
+        "rapidfuzz>=3",
+        "scikit-learn>=1.5",
+        "setuptools<82",  # tensorflow-hub imports pkg_resources.
+        "tensorboard>=2.20",
+        "tensorflow>=2.22,<2.23",
+        "tensorflow-hub>=0.16",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        **EXTRAS,
+        "all": sorted({package for extra in EXTRAS.values() for package in extra}),
+        "dev": DEV,
+    },
+)

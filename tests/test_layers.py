@@ -1,0 +1,113 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import vidalign
+from vidalign import layers
+
+ENCODERS = {
+    "blstm": lambda **options: layers.BLSTM(4, **options),
+    "separable": lambda **options: layers.SeparableConvStack(8, 2, **options),
+    "dilated": lambda **options: layers.DilatedConvStack(8, 3, **options),
+    "transformer": lambda **options: layers.TransformerEncoder(8, 2, heads=3, **options),
+    "block": lambda **options: layers.TransformerBlock(8, 2, 16, **options),
+}
+FEATURES = np.random.default_rng(0).normal(size=(2, 12, 8)).astype(np.float32)
+
+
+def padded(values, extra):
+    mask = np.arange(values.shape[1] + extra) < np.full((len(values), 1), values.shape[1])
+    values = np.pad(values, [[0, 0], [0, extra], [0, 0]], constant_values=np.nan)
+    return tf.constant(values), tf.constant(mask)
+
+
+@pytest.mark.parametrize("training", [False, True])
+@pytest.mark.parametrize("name", ENCODERS)
+def test_nan_padding_changes_no_output_or_gradient(name, training):
+    layer, results = ENCODERS[name](), []
+    for extra in (0, 5):
+        values, mask = padded(FEATURES, extra)
+        with tf.GradientTape() as tape:
+            output = layer(values, mask=mask, training=training)[:, :12]
+            total = tf.reduce_sum(output * FEATURES)
+        results.append([output, *tape.gradient(total, layer.trainable_weights)])
+    for clean, dirty in zip(*results, strict=True):
+        assert np.isfinite(dirty).all()
+        np.testing.assert_allclose(dirty, clean, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_saves_and_reloads_inside_a_model(name, tmp_path):
+    inputs = keras.Input((None, 8))
+    model = keras.Model(inputs, ENCODERS[name](dropout=0.1)(keras.layers.Masking()(inputs)))
+    model.save(tmp_path / "model.keras")
+    reloaded = keras.saving.load_model(tmp_path / "model.keras")
+    np.testing.assert_array_equal(reloaded(FEATURES), model(FEATURES))
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_mixed_precision(name):
+    assert ENCODERS[name](dtype="mixed_bfloat16")(FEATURES).dtype == tf.bfloat16
+
+
+def test_blstm_equals_keras_bidirectional():
+    layer = layers.BLSTM(4)
+    mask = tf.constant(np.random.default_rng(0).random((2, 12)) < 0.7)
+    output = layer(FEATURES, mask=mask)
+    oracle = keras.layers.Bidirectional(keras.layers.LSTM(4, return_sequences=True))
+    oracle.build(FEATURES.shape)
+    oracle.set_weights(layer.get_weights())
+    np.testing.assert_allclose(output, oracle(tf.constant(FEATURES), mask=mask), atol=1e-5)
+
+
+def test_decoder_sees_only_earlier_steps_and_real_frames(tmp_path):
+    decoder = layers.TransformerDecoder(5, 8, 2, heads=2)
+    steps = tf.constant([[1, 2, 3], [4, 0, -1]])
+    logits = decoder(steps, tf.constant(FEATURES))
+    memory, mask = padded(FEATURES, 3)
+    changed = decoder(tf.constant([[1, 2, 0], [4, 0, 1]]), memory, memory_mask=mask)
+    assert logits.shape == (2, 4, 6)
+    np.testing.assert_allclose(changed[:, :3], logits[:, :3], atol=1e-5)
+    assert not np.allclose(changed[:, 3], logits[:, 3])
+
+    inputs = [keras.Input((None,), dtype="int32"), keras.Input((None, 8))]
+    keras.Model(inputs, decoder(*inputs)).save(tmp_path / "model.keras")
+    reloaded = keras.saving.load_model(tmp_path / "model.keras")
+    np.testing.assert_allclose(reloaded([steps, tf.constant(FEATURES)]), logits, atol=1e-6)
+
+
+def test_paper_sizes():
+    def millions(*built):
+        return round(sum(layer.count_params() for layer in built) / 1e6, 1)
+
+    blstm, conv = layers.BLSTM(), layers.SeparableConvStack()
+    for layer in (blstm, conv):
+        layer.build((None, None, 2048))
+    assert (millions(blstm), millions(conv)) == (25.2, 36.4)
+
+
+@pytest.mark.parametrize("xla", [False, True])
+@pytest.mark.parametrize("wrapper", ["loss", "layer"])
+def test_wrappers_train_in_model_fit(wrapper, xla, tmp_path):
+    features, steps = FEATURES.copy(), np.array([[0, 1, 2], [2, 1, -1]], np.int32)
+    features[1, 9:] = 0
+    frames, listed = keras.Input((None, 8)), keras.Input((None,), dtype="int32")
+    logits = keras.layers.Dense(3)(layers.DilatedConvStack(8, 1)(keras.layers.Masking()(frames)))
+    scorer, similarity = keras.Model(frames, logits), None
+    if wrapper == "loss":
+        model, data, loss = scorer, (features, steps), layers.ReducedCTCLoss()
+    else:
+        model = keras.Model([frames, listed], layers.ReducedCTC(2)(logits, listed, frames))
+        data, loss = ([features, steps],), None
+        similarity = vidalign.cluster_similarity(features, [12, 9], size=2)
+    first = vidalign.reduced_ctc_loss(
+        steps, scorer(features), [3, 2], [12, 9], similarity=similarity
+    )
+    model.compile(keras.optimizers.Adam(0.03), loss, jit_compile=xla)
+    losses = model.fit(*data, epochs=15, verbose=0).history["loss"]
+    assert losses[0] == pytest.approx(np.mean(first), rel=1e-4)
+    assert losses[-1] < losses[0] / 2
+    model.save(tmp_path / "model.keras")
+    reloaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert reloaded.evaluate(*data, verbose=0) == pytest.approx(model.evaluate(*data, verbose=0))

@@ -1,0 +1,38 @@
+"""The errors that users can fix. The command line prints them without a traceback."""
+
+import contextlib
+from collections.abc import Iterator
+
+
+class InputError(ValueError):
+    """Bad input. Each line of the message names a file or video, and the cause."""
+
+
+@contextlib.contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Puts a file or video's name in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(f"{subject}: "):
+            raise
+        raise InputError(f"{subject}: {error}") from error
+
+
+class Faults:
+    """Collects the faults of many videos, so that one run names them all."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    @contextlib.contextmanager
+    def of(self, subject: object) -> Iterator[None]:
+        try:
+            with naming(subject):
+                yield
+        except InputError as error:
+            self.messages.append(str(error))
+
+    def raise_any(self) -> None:
+        if self.messages:
+            raise InputError("\n".join(self.messages))

@@ -1,0 +1,87 @@
+"""Reduced CTC for `model.fit`. Step lists are padded with -1, and frames by a Keras mask."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from vidalign.layers.base import Shape, serializable
+from vidalign.ops.ctc import reduced_ctc_loss
+from vidalign.ops.lattice import LOG_ZERO
+from vidalign.ops.similarity import cluster_similarity
+
+
+def _count(present: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.cast(present, tf.int32), axis=1)
+
+
+@serializable
+class ReducedCTCLoss(keras.losses.Loss):
+    """For `model.compile(loss=...)`. A loss never sees the features, so it has no similarity."""
+
+    def __init__(self, blank_index: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.blank_index = blank_index
+
+    def __call__(
+        self, y_true: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        # Keras would apply the frame mask to the per-video losses, so move it into the logits.
+        mask = getattr(y_pred, "_keras_mask", None)
+        if mask is not None:
+            y_pred = tf.where(mask[:, :, None], y_pred, LOG_ZERO)
+        return super().__call__(y_true, y_pred, sample_weight)
+
+    def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
+        frames = _count(tf.reduce_any(y_pred != LOG_ZERO, axis=2))
+        steps = _count(y_true >= 0)
+        return reduced_ctc_loss(y_true, y_pred, steps, frames, blank_index=self.blank_index)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "blank_index": self.blank_index}
+
+
+@serializable
+class ReducedCTC(keras.layers.Layer):
+    """Adds the whole loss, with Eq. 9's clusters of `features`, and returns the logits."""
+
+    def __init__(
+        self,
+        cluster_size: int = 20,
+        method: str = "kmeans",
+        theta: float = 0.5,
+        blank_index: int | None = None,
+        **kwargs: object,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True
+        self.cluster_size, self.method = cluster_size, method
+        self.theta, self.blank_index = theta, blank_index
+
+    def compute_output_shape(self, logits_shape: Shape) -> Shape:
+        return logits_shape
+
+    def call(
+        self,
+        logits: tf.Tensor,
+        steps: tf.Tensor,
+        features: tf.Tensor,
+        logits_mask: tf.Tensor | None = None,
+    ) -> tf.Tensor:
+        frames = _count(tf.ones(tf.shape(logits)[:2]) if logits_mask is None else logits_mask)
+        count = _count(steps >= 0)
+        needed = count if self.blank_index is None else 2 * count + 1
+        similarity = cluster_similarity(
+            features, frames, size=self.cluster_size, method=self.method, min_clusters=needed
+        )
+        losses = reduced_ctc_loss(
+            steps,
+            logits,
+            count,
+            frames,
+            similarity=similarity,
+            theta=self.theta,
+            blank_index=self.blank_index,
+        )
+        self.add_loss(tf.reduce_mean(losses))
+        return logits

@@ -1,0 +1,1 @@
+"""Pure TensorFlow operations: the lattice, the loss on it, similarity and pooling."""

@@ -1,0 +1,130 @@
+"""Reduced CTC (Wang et al. 2021): CTC whose paths pay for changing label between similar frames."""
+
+from collections.abc import Callable
+
+import tensorflow as tf
+from tensorflow.types.experimental import TensorLike
+
+from vidalign.ops.lattice import LOG_ZERO, step_chain, sum_paths
+from vidalign.ops.tracing import traced
+
+
+def reduced_ctc_loss(
+    labels: TensorLike,
+    logits: TensorLike,
+    label_length: TensorLike,
+    logit_length: TensorLike,
+    *,
+    similarity: TensorLike | None = None,
+    theta: float = 0.5,
+    blank_index: int | None = None,
+) -> tf.Tensor:
+    """The negative log weight of all the ways to lay each video's steps over its frames.
+
+    Args:
+        labels: (batch, steps) class ids, padded with anything.
+        logits: (batch, frames, classes), padded with anything, NaN included.
+        label_length: (batch,) steps in each video.
+        logit_length: (batch,) frames in each video.
+        similarity: (batch, frames). Entry t links frames t-1 and t: changing label there is
+            weighted by theta / max(theta, similarity). Infinity forbids the change. It is
+            treated as a constant.
+        theta: the similarity below which a change is free.
+        blank_index: a class that may fill gaps before, between and after the steps.
+
+    Returns:
+        (batch,) losses, float32 unless the logits are float64. A video with no valid path has
+        an infinite loss and a zero gradient.
+    """
+    lattice = _tensors(labels, label_length, logit_length, similarity, theta, blank_index)
+
+    @tf.custom_gradient
+    def loss_of(logits: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        loss, gradient = _loss_and_gradient(tf.stop_gradient(logits), *lattice)
+        return loss, lambda upstream: tf.cast(upstream[:, None, None] * gradient, logits.dtype)
+
+    return loss_of(_batch_major(logits))
+
+
+def reduced_ctc_posteriors(
+    labels: TensorLike,
+    logits: TensorLike,
+    label_length: TensorLike,
+    logit_length: TensorLike,
+    *,
+    similarity: TensorLike | None = None,
+    theta: float = 0.5,
+    blank_index: int | None = None,
+) -> tf.Tensor:
+    """The probability of each class at each frame, given the steps.
+
+    Takes the arguments of `reduced_ctc_loss`. The result is shaped like the logits, is zero in
+    the padding and for a video with no path, and carries no gradient.
+    """
+    lattice = _tensors(labels, label_length, logit_length, similarity, theta, blank_index)
+    return _sum_paths(_log_softmax(tf.stop_gradient(_batch_major(logits))), *lattice)[1]
+
+
+def change_weight(similarity: tf.Tensor, theta: tf.Tensor | float) -> tf.Tensor:
+    """Eq. 6, as the log weight of changing label relative to keeping it."""
+    return tf.math.log(theta / tf.maximum(similarity, theta))
+
+
+def _batch_major(logits: TensorLike) -> tf.Tensor:
+    logits = tf.convert_to_tensor(logits)
+    if logits.shape.rank not in (None, 3):
+        raise ValueError(f"expected logits of shape (batch, frames, classes), got {logits.shape}")
+    return logits
+
+
+def _tensors(
+    labels: TensorLike,
+    label_length: TensorLike,
+    logit_length: TensorLike,
+    similarity: TensorLike | None,
+    theta: float,
+    blank_index: int | None,
+) -> list[tf.Tensor | None]:
+    """Python values become tensors here, so that a new value never costs a new trace."""
+    if not tf.is_tensor(theta) and theta <= 0:
+        raise ValueError(f"expected a positive theta, got {theta}")
+    return [
+        *(tf.cast(value, tf.int32) for value in (labels, label_length, logit_length)),
+        None if similarity is None else tf.stop_gradient(tf.cast(similarity, tf.float32)),
+        tf.cast(theta, tf.float32),
+        None if blank_index is None else tf.cast(blank_index, tf.int32),
+    ]
+
+
+def _log_softmax(logits: tf.Tensor) -> tf.Tensor:
+    return tf.nn.log_softmax(logits if logits.dtype == tf.float64 else tf.cast(logits, tf.float32))
+
+
+def _sum_paths(
+    log_probs: tf.Tensor,
+    labels: tf.Tensor,
+    label_length: tf.Tensor,
+    logit_length: tf.Tensor,
+    similarity: tf.Tensor | None,
+    theta: tf.Tensor,
+    blank: tf.Tensor | None,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    if blank is not None:
+        blank = tf.where(blank < 0, blank + tf.shape(log_probs)[2], blank)
+    change = None if similarity is None else change_weight(similarity, theta)
+    return sum_paths(log_probs, logit_length, step_chain(labels, label_length, blank), change)
+
+
+@traced
+def _loss_and_gradient(
+    logits: tf.Tensor,
+    labels: tf.Tensor,
+    label_length: tf.Tensor,
+    logit_length: tf.Tensor,
+    *weights: tf.Tensor | None,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    log_probs = _log_softmax(logits)
+    log_total, posteriors = _sum_paths(log_probs, labels, label_length, logit_length, *weights)
+    counted = tf.sequence_mask(logit_length, tf.shape(logits)[1]) & (log_total != LOG_ZERO)[:, None]
+    gradient = tf.where(counted[:, :, None], tf.exp(log_probs) - posteriors, 0)  # Eq. 7
+    return tf.cast(-log_total, log_probs.dtype), gradient
