@@ -1,0 +1,62 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import accuracy_score, average_precision_score
+
+from vidalign import Segment, Timeline, metrics
+
+frames = st.lists(st.sampled_from(["a", "b", "background"]), min_size=12, max_size=12)
+
+
+@given(frames, frames)
+def test_accuracy_equals_counting_frames(truth, prediction):
+    assert metrics.accuracy(truth, prediction) == pytest.approx(
+        100 * accuracy_score(truth, prediction)
+    )
+    right = [t == p for t, p in zip(truth, prediction, strict=True) if t != "background"]
+    if right:
+        expected = 100 * sum(right) / len(right)
+        assert metrics.accuracy(truth, prediction, background=False) == pytest.approx(expected)
+
+
+@given(frames, frames)
+def test_scores_do_not_depend_on_the_unit(truth, prediction):
+    timed = [Timeline.from_labels(side).in_seconds(29.97) for side in (truth, prediction)]
+    expected = metrics.score_actions([truth], [prediction])
+    assert metrics.score_actions(timed[:1], timed[1:]) == pytest.approx(expected)
+    assert all(0 <= value <= 100 for value in expected.values())
+
+
+@given(frames)
+def test_the_truth_scores_100(truth):
+    assert set(metrics.score_actions([truth], [truth], "lea").values()) == {100}
+
+
+def test_worked_example():
+    truth, prediction = "aaaabbbbcc", "aababbbbbb"
+    assert metrics.edit(truth, prediction) == 50  # abc against abab
+    assert metrics.f1(truth, prediction, 0.5) == pytest.approx(100 * 4 / 7)
+    assert metrics.f1(truth, prediction, 0.1) == pytest.approx(100 * 4 / 7)  # One match a truth.
+    assert metrics.iou(truth, prediction) == pytest.approx(100 * (2 / 4 + 4 / 6 + 0) / 3)
+    assert metrics.iod(truth, prediction) == pytest.approx(100 * (1 + 4 / 6 + 0) / 3)
+
+
+def test_protocols_pool_or_average():
+    truths, predictions = ["a" * 9, "b"], ["a" * 9, "c"]
+    assert metrics.score_actions(truths, predictions, "mstcn")["accuracy"] == 90
+    assert metrics.score_actions(truths, predictions, "lea")["accuracy"] == 50
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 4)), min_size=1).filter(lambda x: x[0][0]))
+def test_average_precision_equals_scikit_learns(found):
+    truth = [Segment(i, i + 1, "a") for i, (hit, _) in enumerate(found) if hit]
+    prediction = [Segment(i, i + 1, "a", score) for i, (_, score) in enumerate(found)]
+    timelines = [[Timeline(side, len(found))] for side in (truth, prediction)]
+    expected = 100 * average_precision_score(*zip(*found, strict=True))
+    assert metrics.mean_average_precision(*timelines) == pytest.approx(expected)
+
+
+def test_an_empty_or_short_prediction_earns_nothing():
+    truth = ["a", "a", "background", "background"]
+    assert set(metrics.score_actions([truth], [[]]).values()) == {0}
+    assert metrics.accuracy(truth, truth[:3]) == 75

@@ -1,0 +1,79 @@
+"""How long steps last, and how often and how long the gaps between them are."""
+
+import collections
+import dataclasses
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from vidalign.segments import Timeline
+
+TYPICAL_SPREAD = 0.5
+"""Of log lengths. A class with few examples is drawn towards it."""
+_SPREAD_WEIGHT = 5
+_EVIDENCE_PER_STEP = 6.0
+
+
+@dataclasses.dataclass(frozen=True)
+class Durations:
+    """Log-normal step lengths and geometric gap lengths, in frames."""
+
+    median: list[float]
+    """For each class."""
+    spread: list[float]
+    """For each class, the standard deviation of its log length."""
+    mean_step: float
+    mean_gap: float = 2.0
+    inner_gap_chance: float = 0.5
+    edge_gap_chance: float = 0.5
+    """Of a gap before the first step, and of one after the last."""
+
+    @classmethod
+    def fit(cls, timelines: Iterable[Timeline], classes: int) -> "Durations":
+        """Learns from timelines in frames, whose labels are class ids and whose gaps are empty."""
+        lengths = collections.defaultdict(list)
+        inner: list[float] = []
+        edge: list[float] = []
+        for timeline in timelines:
+            for segment in timeline:
+                lengths[segment.label].append(segment.length)
+            starts = [*(segment.start for segment in timeline), timeline.duration]
+            gaps = np.subtract(starts, [0, *(segment.end for segment in timeline)]).tolist()
+            inner += gaps[1:-1]
+            edge += [gaps[0], gaps[-1]]
+        every = [length for group in lengths.values() for length in group] or [1.0]
+        logs = [np.log(lengths.get(label, every)) for label in range(classes)]
+        prior = _SPREAD_WEIGHT * TYPICAL_SPREAD**2
+        return cls(
+            median=[math.exp(x.mean()) for x in logs],
+            spread=[
+                math.sqrt((len(x) * x.var() + prior) / (len(x) + _SPREAD_WEIGHT)) for x in logs
+            ],
+            mean_step=float(np.mean(every)),
+            mean_gap=float(np.mean([2, *(gap for gap in inner + edge if gap)])),
+            inner_gap_chance=(int(np.count_nonzero(inner)) + 1) / (len(inner) + 2),
+            edge_gap_chance=(int(np.count_nonzero(edge)) + 1) / (len(edge) + 2),
+        )
+
+    @property
+    def frame_weight(self) -> float:
+        """Neighbouring frames repeat each other, so a step counts as a few, at any frame rate."""
+        return min(1.0, _EVIDENCE_PER_STEP / self.mean_step)
+
+    def table(self, frames: int, background: int | None = None) -> np.ndarray:
+        """(classes, D) log probabilities of lasting 1 to D frames, as `best_path` takes them.
+
+        The log-normal's log density stops being concave far into its tail. From there it
+        continues along its tangent, which keeps the fast decoder exact.
+        """
+        centre, spread = np.log(self.median)[:, None], np.array(self.spread)[:, None]
+        size = int(min(math.e * max(self.median), frames)) + 2
+        length = np.log(np.arange(1, size + 1))
+        density = -(((length - centre) / spread) ** 2) / 2 - length - np.log(spread * math.tau**0.5)
+        slope = np.minimum.accumulate(np.diff(density), axis=1)
+        table = np.cumsum(np.hstack([density[:, :1], slope]), axis=1)
+        if background is not None:
+            stop = 1 / max(self.mean_gap, 1.01)
+            table[background] = math.log(stop) + np.arange(size) * math.log1p(-stop)
+        return table

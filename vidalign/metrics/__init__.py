@@ -1,0 +1,20 @@
+"""Scores in percent, in NumPy. The truth always comes first.
+
+A video is a Timeline, whose uncovered time is background, or a sequence of frame labels, in which
+"background" is. Background counts in `accuracy` and in nothing else. Where the truth and the
+prediction both have nothing to find, the score is 100; where only one has, it is 0.
+"""
+
+from vidalign.metrics.actions import accuracy, edit, f1, iod, iou, mean_average_precision
+from vidalign.metrics.protocols import PROTOCOLS, score_actions
+
+__all__ = [
+    "PROTOCOLS",
+    "accuracy",
+    "edit",
+    "f1",
+    "iod",
+    "iou",
+    "mean_average_precision",
+    "score_actions",
+]
