@@ -1,0 +1,1 @@
+"""Flagfiles, and the scripts that make the tables in docs/results.md."""

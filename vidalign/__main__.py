@@ -1,0 +1,3 @@
+from vidalign.cli.main import main
+
+main()

@@ -1,0 +1,94 @@
+"""Each verb's flags. A flag that is not given leaves the Python function's default in force."""
+
+import dataclasses
+from typing import NamedTuple
+
+from vidalign import config
+
+
+class Flag(NamedTuple):
+    help: str
+    type: type = str
+
+
+class Verb(NamedTuple):
+    summary: str
+    required: str
+    optional: str
+    own: dict[str, Flag] = {}  # noqa: RUF012
+    """Flags that mean something of their own in this verb."""
+
+    def flags(self) -> dict[str, Flag]:
+        names = [*self.required.split(), *self.optional.split()]
+        return {name: self.own.get(name) or FLAGS[name] for name in names} | self.own
+
+
+FLAGS = {
+    "background": Flag(
+        "Labels that mean no step. Default: background,SIL,action_start,action_end.", list
+    ),
+    "decoder": Flag(f"One of {', '.join(config.DECODERS)}. Default: the run's own."),
+    "features": Flag("A .npy file per video, or their folder."),
+    "format": Flag("json (the default) or labels."),
+    "fps": Flag("Feature rows per second, so that times can be in seconds.", float),
+    "input": Flag("A .npy file of features, or a folder of them."),
+    "labels": Flag("The true timing, such as files with a label per frame. Scoring needs it."),
+    "layout": Flag("time_first or time_last, for arrays whose time axis is not clear."),
+    "model": Flag("A run folder."),
+    "output": Flag("The folder for the results. Without it they are printed."),
+    "predictions": Flag("A file or folder of predictions."),
+    "protocol": Flag("mstcn (the default) pools counts over videos; lea averages their scores."),
+    "records": Flag("A folder that convert wrote."),
+    "steps": Flag("A file with one step a line, or a folder of them."),
+    "truth": Flag("A file or folder of true labels or segments."),
+    "videos": Flag("A list or .bundle of the ids to use."),
+}
+_SCORES = {"output": Flag("A .json file for the scores.")}
+
+
+def _settings() -> dict[str, Flag]:
+    flags = {}
+    for field in dataclasses.fields(config.AlignerConfig):
+        choices = "|".join(field.metadata.get("choices", ()))
+        meaning = f"{field.metadata['help']} {choices and f'<{choices}> '}Default: {field.default}."
+        flags[field.name] = Flag(meaning, type(field.default))
+    return flags
+
+
+VERBS = {
+    "demo": Verb(
+        "Run the whole job on generated data, with no download.",
+        "",
+        "output",
+        {"output": Flag("The folder to work in. Default: vidalign-demo.")},
+    ),
+    "convert": Verb(
+        "Turn your files into TFRecords.",
+        "output",
+        "features steps labels videos fps layout background",
+        {"output": Flag("The records folder to write.")},
+    ),
+    "train": Verb(
+        "Train on records. Run it again to resume.",
+        "records output",
+        "",
+        {"output": Flag("The run folder to write."), **_settings()},
+    ),
+    "evaluate": Verb(
+        "Score a run on records.", "model records", "output protocol decoder", _SCORES
+    ),
+    "predict": Verb(
+        "Find the steps in videos, and their times.",
+        "model input",
+        "videos output format decoder fps layout",
+    ),
+    "align": Verb(
+        "Time the steps you give.", "steps model input", "videos output format fps layout"
+    ),
+    "score": Verb(
+        "Score anyone's predictions.",
+        "truth predictions",
+        "videos output protocol background fps",
+        _SCORES,
+    ),
+}

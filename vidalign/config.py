@@ -1,0 +1,89 @@
+"""Training settings. Each field is a keyword of `vidalign.train` and a flag of `vidalign train`."""
+
+import dataclasses
+from typing import Any, Self
+
+from vidalign.errors import InputError
+
+DECODERS = ("order", "seen", "greedy", "beam", "attention")
+
+
+def option(default: Any, meaning: str, **allowed: Any) -> Any:
+    """A setting. `allowed` holds its `choices`, or its `least` value (else 0) and a `below`."""
+    return dataclasses.field(default=default, metadata={"help": meaning, **allowed})
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """What the training loop needs, whatever the task."""
+
+    seed: int = option(0, "Seeds the weights, the data order and the noise.", below=2**31)
+    epochs: int = option(0, "Passes over the data; 0 picks enough for its size.")
+    batch_size: int = option(4, "Videos per update, over all devices.", least=1)
+    optimizer: str = option("adam", "SGD has momentum 0.9.", choices=("adam", "sgd"))
+    learning_rate: float = option(7e-3, "The highest learning rate.")
+    final_learning_rate: float = option(1e-4, "The lowest learning rate.")
+    weight_decay: float = option(0.05, "Decoupled weight decay.")
+    schedule: str = option(
+        "linear",
+        "linear warms up, holds and decays; plateau divides by 10 when the training loss stalls.",
+        choices=("linear", "plateau"),
+    )
+    validation: float = option(0.0, "The share of videos held out of training.", below=1)
+    patience: int = option(0, "Stop after this many epochs with no better validation loss.")
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value, rules = getattr(self, field.name), field.metadata
+            if "choices" in rules and value not in rules["choices"]:
+                raise InputError(f"{field.name}: expected one of {rules['choices']}, got {value!r}")
+            least, below = rules.get("least", 0), rules.get("below", float("inf"))
+            if field.type in (int, float) and not least <= value < below:
+                raise InputError(f"{field.name}: expected {least} to under {below}, got {value}")
+        if self.patience and not self.validation:
+            raise InputError("patience needs videos to validate on; set validation too")
+
+    @classmethod
+    def from_options(cls, options: dict[str, Any]) -> Self:
+        unknown = options.keys() - {field.name for field in dataclasses.fields(cls)}
+        if unknown:
+            raise InputError(f"not settings for these records' task: {', '.join(sorted(unknown))}")
+        return cls(**options)
+
+
+@dataclasses.dataclass(frozen=True)
+class AlignerConfig(Config):
+    """For records of features and steps."""
+
+    encoder: str = option(
+        "dilated", "The temporal encoder.", choices=("dilated", "blstm", "conv", "transformer")
+    )
+    width: int = option(64, "Channels; for blstm, cells each way.", least=1)
+    depth: int = option(0, "Layers; 0 picks the encoder's compact size.")
+    decoder_depth: int = option(0, "Layers of a Transformer decoder that learns the step list.")
+    dropout: float = option(0.2, "Inside the encoder.", below=1)
+    recurrent_dropout: float = option(0.0, "Inside blstm.", below=1)
+    noise: float = option(0.7, "A random offset per video and channel, in standard deviations.")
+    pool: int = option(0, "Frames per row; 0 picks about 16 rows per step.")
+    motion: bool = option(True, "Give each row the size of its frame-to-frame changes too.")
+    objective: str = option(
+        "guided",
+        "guided adds a narrow guide, a label prior and durations; literal is the paper's loss.",
+        choices=("guided", "literal"),
+    )
+    similarity: str = option(
+        "none", "Eq. 9's clusters of rows.", choices=("none", "kmeans", "blocks")
+    )
+    cluster_size: int = option(4, "Rows per cluster, M.", least=1)
+    theta: float = option(0.5, "Eq. 6's similarity threshold.", least=1e-9)
+    frame_labels: bool = option(False, "Learn from the records' frame labels, where there are any.")
+    decoder: str = option(
+        "order",
+        "How the run segments a video unless told otherwise.",
+        choices=DECODERS,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.decoder == "attention" and not self.decoder_depth:
+            raise InputError("the attention decoder needs a decoder_depth of 1 or more")

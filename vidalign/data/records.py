@@ -1,0 +1,90 @@
+"""A records folder: TFRecord shards, and a manifest that says what they hold."""
+
+import dataclasses
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from vidalign.data import schema, storage
+from vidalign.errors import InputError
+from vidalign.formats.files import PathLike
+
+FORMAT = 1
+MANIFEST = "records.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class Contents:
+    """What a model must know of its data. A run keeps a copy."""
+
+    task: str
+    videos: list[str]
+    classes: list[str]
+    """For steps: "background" first, then the rest in order of name."""
+    width: int | None = None
+    fps: float | None = None
+    frames_per_step: float | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Records:
+    folder: PathLike
+    contents: Contents
+    shards: list[dict[str, Any]]
+
+    @classmethod
+    def open(cls, folder: PathLike) -> "Records":
+        manifest = storage.read_versioned(folder, MANIFEST, FORMAT, "make it with vidalign convert")
+        try:
+            return cls(folder, Contents(**manifest["contents"]), manifest["shards"])
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{folder}: {MANIFEST} is damaged; convert again") from error
+
+    @property
+    def checksums(self) -> list[int]:
+        return [shard["checksum"] for shard in self.shards]
+
+    def __len__(self) -> int:
+        return len(self.contents.videos)
+
+    def __iter__(self) -> Iterator[schema.Video]:
+        """Streams the videos, one in memory at a time."""
+        for shard in self.shards:
+            path, count = storage.join(self.folder, shard["name"]), 0
+            try:
+                for record in tf.data.TFRecordDataset(path).as_numpy_iterator():
+                    count += 1
+                    yield schema.decode(record)
+            except tf.errors.OpError:
+                count = -1
+            if count != shard["videos"]:
+                raise InputError(f"{path}: is missing, cut short or damaged; convert again")
+
+
+def write_shard(folder: PathLike, index: int, videos: Iterable[schema.Video]) -> dict[str, Any]:
+    """Writes a shard under a provisional name, and returns its entry for `publish`."""
+    partial = storage.join(folder, f"{index}{storage.PARTIAL}")
+    checksum = count = 0
+    with storage.os_errors(folder), tf.io.TFRecordWriter(partial) as writer:
+        for record in map(schema.encode, videos):
+            writer.write(record)
+            checksum, count = zlib.crc32(record, checksum), count + 1
+    # A name that follows the content lets old and new shards coexist until the manifest turns.
+    return {"name": f"{index:05}-{checksum:08x}.tfrecord", "videos": count, "checksum": checksum}
+
+
+def publish(folder: PathLike, contents: Contents, shards: Sequence[dict[str, Any]]) -> Records:
+    """Makes the written shards the folder's records, in place of any that it had."""
+    replaced = set()
+    if tf.io.gfile.exists(storage.join(folder, MANIFEST)):
+        replaced = {shard["name"] for shard in Records.open(folder).shards}
+    for index, shard in enumerate(shards):
+        partial = storage.join(folder, f"{index}{storage.PARTIAL}")
+        tf.io.gfile.rename(partial, storage.join(folder, shard["name"]), overwrite=True)
+    manifest = {"format": FORMAT, "contents": dataclasses.asdict(contents), "shards": shards}
+    storage.write_json(storage.join(folder, MANIFEST), manifest)
+    for name in {*tf.io.gfile.listdir(str(folder))} & replaced - {s["name"] for s in shards}:
+        storage.remove(storage.join(folder, name))
+    return Records(folder, contents, list(shards))

@@ -1,0 +1,78 @@
+"""One video as a plain `tf.train.Example`. docs/formats.md describes every key."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from vidalign.segments import Segment, Step, Timeline
+
+_STEP_TIMES = ("start", "end", "moment")
+
+
+@dataclasses.dataclass(frozen=True)
+class Video:
+    id: str
+    features: np.ndarray | None = None
+    """(frames, width)."""
+    steps: Sequence[Step] | None = None
+    """With any timestamps counted in frames."""
+    truth: Timeline | None = None
+    """In frames. Training reads it only when asked to."""
+
+
+def encode(video: Video) -> bytes:
+    example = tf.train.Example()
+    fields = example.features.feature
+
+    def put_text(key: str, values: Iterable[str]) -> None:
+        fields[key].bytes_list.value.extend(value.encode() for value in values)
+
+    def put_times(key: str, values: Iterable[float | None]) -> None:
+        fields[key].float_list.value.extend(math.nan if v is None else v for v in values)
+
+    def put_segments(name: str, timeline: Timeline) -> None:
+        put_text(f"{name}/label", (segment.label for segment in timeline))
+        put_times(f"{name}/start", (segment.start for segment in timeline))
+        put_times(f"{name}/end", (segment.end for segment in timeline))
+        put_times(f"{name}/duration", [timeline.duration])
+
+    put_text("id", [video.id])
+    if video.features is not None:
+        dtype = "float16" if video.features.dtype == np.float16 else "float32"
+        put_text("features/dtype", [dtype])
+        fields["features/shape"].int64_list.value.extend(video.features.shape)
+        fields["features"].bytes_list.value.append(video.features.astype(dtype).tobytes())
+    if video.steps is not None:
+        put_text("steps/label", (step.label for step in video.steps))
+        for name in _STEP_TIMES:
+            put_times(f"steps/{name}", (getattr(step, name) for step in video.steps))
+    if video.truth is not None:
+        put_segments("truth", video.truth)
+    return example.SerializeToString(deterministic=True)
+
+
+def decode(record: bytes) -> Video:
+    fields = tf.train.Example.FromString(record).features.feature
+
+    def text(key: str) -> list[str]:
+        return [value.decode() for value in fields[key].bytes_list.value]
+
+    def times(key: str) -> list:
+        return [None if math.isnan(value) else value for value in fields[key].float_list.value]
+
+    def segments(name: str, unit: str) -> Timeline | None:
+        if f"{name}/duration" not in fields:
+            return None
+        found = map(Segment, times(f"{name}/start"), times(f"{name}/end"), text(f"{name}/label"))
+        return Timeline(list(found), times(f"{name}/duration")[0], unit, text("id")[0])
+
+    features = steps = None
+    if "features" in fields:
+        features = np.frombuffer(fields["features"].bytes_list.value[0], text("features/dtype")[0])
+        features = features.reshape(fields["features/shape"].int64_list.value)
+    if "steps/label" in fields:
+        steps = list(map(Step, text("steps/label"), *(times(f"steps/{n}") for n in _STEP_TIMES)))
+    return Video(text("id")[0], features, steps, segments("truth", "frames"))

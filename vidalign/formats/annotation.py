@@ -1,0 +1,122 @@
+"""The one type that every reader of steps, labels, chapters and results gives."""
+
+import dataclasses
+import unicodedata
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from vidalign import limits
+from vidalign.errors import InputError
+from vidalign.segments import BACKGROUND, Segment, Step, Timeline
+
+BACKGROUND_NAMES = (BACKGROUND, "SIL", "action_start", "action_end")
+
+_SPARE_FRAMES = 24
+"""Feature extractors drop up to a window of frames from the end of a video."""
+
+
+def tidy(label: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(label.split()))
+
+
+class Spellings:
+    """Gives labels that differ only by case or spacing one spelling: the first that it meets."""
+
+    def __init__(
+        self, known: Sequence[str] = (), background: Collection[str] = BACKGROUND_NAMES
+    ) -> None:
+        self._spelling = {name.casefold(): BACKGROUND for name in (BACKGROUND, *background)}
+        self._spelling |= {label.casefold(): label for label in known}
+
+    def __call__(self, label: str) -> str:
+        return self._spelling.setdefault(tidy(label).casefold(), tidy(label))
+
+
+@dataclasses.dataclass(frozen=True)
+class Annotation:
+    """One video's steps, in order, with as much of their timing as the file gave."""
+
+    steps: Sequence[Step]
+    unit: str | None = None
+    """"seconds", "frames", or None for bare numbers: seconds if the video has a frame rate."""
+    duration: float | None = None
+    fps: float | None = None
+
+    def __post_init__(self) -> None:
+        limits.check(self.duration or 0, limits.FRAMES, self.unit or "frames")
+
+    @classmethod
+    def of(cls, timeline: Timeline) -> "Annotation":
+        steps = [Step(s.label, s.start, s.end, score=s.score) for s in timeline]
+        return cls(steps, timeline.unit, timeline.duration, timeline.fps)
+
+    @property
+    def is_timed(self) -> bool:
+        return any(time is not None for step in self.steps for time in step.times)
+
+    def replace(self, **changes: Any) -> "Annotation":
+        return dataclasses.replace(self, **changes)
+
+    def respelled(self, spelling: Callable[[str], str]) -> "Annotation":
+        steps = [dataclasses.replace(step, label=spelling(step.label)) for step in self.steps]
+        return self.replace(steps=steps)
+
+    def untimed(self) -> "Annotation":
+        return Annotation([Step(step.label) for step in self.steps])
+
+    def stride(self, rows: int) -> int:
+        """How many of these frames one feature row stands for."""
+        if self.unit != "frames" or self.duration is None:
+            return 1
+        stride = max(round(self.duration / rows), 1)
+        spare = max(min(_SPARE_FRAMES, self.duration / 10), 2 * stride)
+        if abs(self.duration - stride * rows) > spare:
+            raise InputError(f"has {self.duration:.0f} labelled frames but {rows} feature rows")
+        return stride
+
+    def in_rows(self, rows: int, fps: float | None) -> "Annotation":
+        """Counts times in feature rows. Times a little past the last row are pulled in."""
+        fps = fps or self.fps
+        if self.unit == "frames":
+            scale = 1 / self.stride(rows)
+        elif fps is None and self.unit == "seconds" and self.is_timed:
+            raise InputError("its times are in seconds, but the frame rate is unknown; pass --fps")
+        else:
+            scale = fps or 1
+        latest = max((t for step in self.steps for t in step.times if t is not None), default=0)
+        if latest * scale > rows + max(_SPARE_FRAMES * (self.unit == "frames"), 2, 2 * (fps or 0)):
+            raise InputError(
+                f"the time {latest:g} is past the video's end, at {rows / scale:g}; "
+                "check the frame rate"
+            )
+
+        def row(time: float | None, last: int) -> float | None:
+            # Rounding keeps a time that names a row's first instant inside that row.
+            return None if time is None else min(round(time * scale, 6), last)
+
+        steps = [
+            Step(s.label, row(s.start, rows), row(s.end, rows), row(s.moment, rows - 1), s.score)
+            for s in self.steps
+        ]
+        return Annotation(steps, "frames", rows)
+
+    def timeline(self, video: str = "", duration: float | None = None) -> Timeline:
+        """The steps as segments, background left out.
+
+        A step with no end lasts until the next. Where steps overlap, the later one takes over.
+        """
+        starts = [step.start for step in self.steps if step.start is not None]
+        if len(starts) < len(self.steps):
+            raise InputError("expected a start time for every step")
+        duration = self.duration or duration
+        if duration is None and any(step.end is None for step in self.steps[-1:]):
+            raise InputError("its last segment has no end, and the video's duration is unknown")
+        duration = duration or max((step.end or 0 for step in self.steps), default=0)
+        segments = []
+        for step, start, following in zip(
+            self.steps, starts, [*starts[1:], duration], strict=False
+        ):
+            end = min(duration if step.end is None else step.end, following, duration)
+            if end > start and step.label != BACKGROUND:
+                segments.append(Segment(start, end, step.label, step.score))
+        return Timeline(segments, duration, self.unit or "seconds", video, self.fps)

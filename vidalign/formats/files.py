@@ -1,0 +1,124 @@
+"""Finding each video's file, and reading and writing files safely."""
+
+import contextlib
+import json
+import os
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any, TypeVar
+
+from vidalign import limits
+from vidalign.errors import InputError
+
+PathLike = str | os.PathLike[str]
+Ids = PathLike | Iterable[str] | None
+"""A file of ids, the ids themselves, or None for all."""
+
+T = TypeVar("T")
+
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v")
+_LISTED_SUFFIXES = (".txt", ".npy", ".json", ".xml", ".csv", ".srt", ".vtt", *VIDEO_SUFFIXES)
+
+
+def file_id(path: Path) -> str:
+    # macOS stores accents in file names apart from their letters.
+    return unicodedata.normalize("NFC", path.stem)
+
+
+def list_files(source: PathLike, suffixes: Collection[str]) -> list[Path]:
+    """The file itself, or the files with these endings in a folder, hidden ones left out."""
+    path = Path(source)
+    if path.is_file():
+        if path.suffix.lower() not in suffixes:
+            raise InputError(f"{path}: expected a file ending in {' or '.join(suffixes)}")
+        return [path]
+    if not path.is_dir():
+        raise InputError(f"{source}: no such file or folder")
+    found = [p for p in path.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
+    if not found:
+        raise InputError(f"{path}: holds no file ending in {' or '.join(suffixes)}")
+    return sorted(found)
+
+
+def by_id(entries: Iterable[tuple[str, Path, T]]) -> dict[str, T]:
+    """Indexes (id, file, value) entries, and refuses two with one id."""
+    values: dict[str, T] = {}
+    origins: dict[str, Path] = {}
+    for video, path, value in entries:
+        if origins.setdefault(video, path) != path:
+            raise InputError(f"{video}: {origins[video]} and {path} are both for it; keep one")
+        values[video] = value
+    return values
+
+
+def find(source: PathLike, suffixes: Collection[str]) -> dict[str, Path]:
+    return by_id((file_id(path), path, path) for path in list_files(source, suffixes))
+
+
+def read_ids(videos: Ids) -> list[str] | None:
+    """Ids from Python, or from a list or .bundle whose lines may be file names or paths."""
+    if videos is None:
+        return None
+    if not isinstance(videos, str | os.PathLike):
+        return list(dict.fromkeys(videos))
+    lines = [line.strip() for line in read_text(videos).splitlines()]
+    # A Windows path splits at either slash.
+    names = [PureWindowsPath(line) for line in lines if line and not line.startswith("#")]
+    if not names:
+        raise InputError(f"{videos}: lists no video")
+    ids = (name.stem if name.suffix.lower() in _LISTED_SUFFIXES else name.name for name in names)
+    return list(dict.fromkeys(ids))
+
+
+def select(found: Mapping[str, T], ids: Iterable[str] | None, source: object) -> dict[str, T]:
+    """The entries with these ids. Every one must be there."""
+    ids = list(found if ids is None else ids)
+    missing = [f"{video}: missing from {source}" for video in ids if video not in found]
+    if missing:
+        raise InputError("\n".join(missing))
+    return {video: found[video] for video in ids}
+
+
+def read_text(source: PathLike) -> str:
+    path = Path(source)
+    try:
+        limits.check(path.stat().st_size, limits.TEXT_FILE_BYTES, f"bytes in {path}")
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if "\0" in text:
+        raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8")
+    return unicodedata.normalize("NFC", text)
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not valid JSON: {error}") from error
+
+
+@contextlib.contextmanager
+def replacing(target: PathLike) -> Iterator[Path]:
+    """Yields a path to write to, which takes the target's place only if all goes well."""
+    path = Path(target)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(target: PathLike, text: str) -> None:
+    with replacing(target) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+
+
+def check_not_an_input(target: Path, inputs: Iterable[PathLike | None]) -> None:
+    if target.exists() and any(p and Path(p).exists() and target.samefile(p) for p in inputs):
+        raise InputError(f"{target}: is an input, and would be overwritten; choose another output")

@@ -1,0 +1,43 @@
+"""vidalign's own JSON."""
+
+import json
+import math
+from typing import Any
+
+from vidalign.errors import InputError, naming
+from vidalign.formats.annotation import Annotation
+from vidalign.segments import Step, Timeline
+
+
+def number(value: Any, name: str) -> float | None:
+    """A time, rate or score from JSON, where null means unknown."""
+    if value is not None and not (type(value) in (int, float) and 0 <= value < math.inf):
+        raise InputError(f"expected {name} to be a number, 0 or more, got {value!r}")
+    return value
+
+
+def read(document: dict[str, Any]) -> Annotation:
+    unit = document.get("unit", "seconds")
+    if unit not in ("seconds", "frames"):
+        raise InputError(f"expected the unit 'seconds' or 'frames', got {unit!r}")
+    steps = []
+    for position, entry in enumerate(document["segments"], 1):
+        with naming(f"segment {position}"):
+            values = {name: number(entry.get(name), name) for name in ("start", "end", "score")}
+            steps.append(Step(str(entry.get("label") or ""), **values))
+    return Annotation(steps, unit, *(number(document.get(key), key) for key in ("duration", "fps")))
+
+
+def to_dict(timeline: Timeline) -> dict[str, Any]:
+    optional = {"fps": timeline.fps, "fit": timeline.fit}
+    return {
+        "id": timeline.id,
+        "unit": timeline.unit,
+        "duration": timeline.duration,
+        **{key: value for key, value in optional.items() if value is not None},
+        "segments": [vars(segment) for segment in timeline],
+    }
+
+
+def write(timeline: Timeline) -> str:
+    return json.dumps(to_dict(timeline), indent=1, ensure_ascii=False) + "\n"

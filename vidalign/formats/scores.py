@@ -1,0 +1,34 @@
+"""Scores as JSON and as a table."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from vidalign.formats import files
+
+
+def scores_path(output: files.PathLike) -> Path:
+    """The file itself if it ends in .json, or else scores.json in that folder."""
+    path = Path(output)
+    return path if path.suffix.lower() == ".json" else path / "scores.json"
+
+
+def write_scores(output: files.PathLike, scores: Mapping[str, Any]) -> None:
+    files.write_text(scores_path(output), json.dumps(scores, indent=1) + "\n")
+
+
+def table(scores: Mapping[str, Any]) -> str:
+    """A row per metric, and a column for the top level and for each nested set of scores."""
+    columns = {"score": scores} | {k: v for k, v in scores.items() if isinstance(v, dict)}
+    columns = {
+        title: figures
+        for title, column in columns.items()
+        if (figures := {k: f"{v:.2f}" for k, v in column.items() if isinstance(v, float)})
+    }
+    names = list(dict.fromkeys(name for column in columns.values() for name in column))
+    rows = [["", *columns], *([n, *(c.get(n, "") for c in columns.values())] for n in names)]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
+    )

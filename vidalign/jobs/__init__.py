@@ -1,0 +1,1 @@
+"""One function per verb. The command line only passes its flags on to them."""

@@ -1,0 +1,26 @@
+"""Segments videos with no steps given."""
+
+from vidalign.formats.files import Ids, PathLike
+from vidalign.jobs.results import produce
+from vidalign.segments import Timeline
+from vidalign.trained import load
+from vidalign.trained.inputs import Inputs
+
+
+def predict(
+    model: PathLike,
+    input: PathLike,
+    *,
+    videos: Ids = None,
+    output: PathLike | None = None,
+    format: str = "json",
+    decoder: str | None = None,
+    fps: float | None = None,
+    layout: str = "auto",
+) -> dict[str, Timeline]:
+    """Returns each video's segments by id and, given an output folder, writes them there."""
+    aligner = load(model)
+    inputs = Inputs(input, videos, aligner.contents, layout, fps)
+    return produce(
+        inputs.paths, lambda video: aligner.predict(inputs.read(video), decoder), output, format
+    )

@@ -1,0 +1,1 @@
+"""Keras models, each with its loss. `TaskModel` is all that the training loop knows of them."""

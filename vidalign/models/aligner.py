@@ -1,0 +1,207 @@
+"""The action model: from features to class scores at every frame, learned from step lists."""
+
+import dataclasses
+import itertools
+import math
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from vidalign import decoding, layers
+from vidalign.config import AlignerConfig
+from vidalign.data.batches import Batch, Example, Examples
+from vidalign.data.records import Contents
+from vidalign.data.schema import Video
+from vidalign.decoding.durations import TYPICAL_SPREAD
+from vidalign.errors import InputError
+from vidalign.formats.annotation import Annotation
+from vidalign.models.base import Tallies, TaskModel
+from vidalign.models.guide import Guide
+from vidalign.models.inputs import Standardize
+from vidalign.models.supervision import allowed_steps
+from vidalign.ops import pooling
+from vidalign.ops.ctc import change_weight, reduced_ctc_loss
+from vidalign.ops.similarity import cluster_similarity
+from vidalign.segments import BACKGROUND, Step
+
+_ROWS_PER_STEP = 16
+_PRIOR_POWER = 0.6
+"""How much of the label prior is divided out of the scores that are decoded."""
+_VIDEOS_FOR_DURATIONS = 5_000
+
+
+def _heads(config: AlignerConfig, classes: int) -> int:
+    return min(max(round(math.log2(classes)), 1), config.width)
+
+
+ENCODERS = {
+    "dilated": lambda c, _: layers.DilatedConvStack(
+        c.width, c.depth or 5, c.dropout, name="encoder"
+    ),
+    "blstm": lambda c, _: layers.BLSTM(c.width, c.dropout, c.recurrent_dropout, name="encoder"),
+    "conv": lambda c, _: layers.SeparableConvStack(
+        c.width, c.depth or 4, dropout=c.dropout, name="encoder"
+    ),
+    "transformer": lambda c, classes: layers.TransformerEncoder(
+        c.width, c.depth or 2, _heads(c, classes), c.dropout, name="encoder"
+    ),
+}
+
+
+class Aligner(TaskModel):
+    """Pools frames into rows, encodes the rows, and classifies them. Class 0 is background."""
+
+    config_type = AlignerConfig
+    config: AlignerConfig
+    least_updates, least_epochs = 1200, 25
+
+    def __init__(self, config: AlignerConfig, contents: Contents) -> None:
+        super().__init__(config, contents)
+        assert contents.width and contents.frames_per_step
+        classes = len(contents.classes)
+        self.pool = config.pool or max(math.ceil(contents.frames_per_step / _ROWS_PER_STEP), 1)
+        self.standardize = Standardize(contents.width, config.motion, config.noise)
+        self.encoder = ENCODERS[config.encoder](config, classes)
+        self.encoder.build((None, None, self.standardize.width))
+        self.classify = keras.layers.Dense(classes, name="classify", dtype="float32")
+        self.classify.build((None, None, self.encoder.width))
+        self.guide = (
+            Guide(self.standardize.width, classes) if config.objective == "guided" else None
+        )
+        self.decoder = None
+        if config.decoder_depth:
+            sizes = classes, self.encoder.width, config.decoder_depth, _heads(config, classes)
+            self.decoder = layers.TransformerDecoder(*sizes, config.dropout, name="decoder")
+            self.decoder.build((None, None))
+        self.built = True
+
+    @tf.function(input_signature=[tf.TensorSpec([None, None])], autograph=False)
+    def encode(self, pooled: tf.Tensor) -> tf.Tensor:
+        """One video's (rows, 2 x width) pooled features to its (rows, channels) encoding."""
+        pooled = tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])
+        return self.encoder(self.standardize(pooled[None]))[0]
+
+    @tf.function(
+        input_signature=[tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])],
+        autograph=False,
+    )
+    def next_step(self, lists: tf.Tensor, encoding: tf.Tensor) -> tf.Tensor:
+        """The Transformer decoder's log probabilities of what follows each partial step list."""
+        assert self.decoder is not None
+        encoding = tf.ensure_shape(encoding, [None, self.encoder.width])
+        memory = tf.tile(encoding[None], [tf.shape(lists)[0], 1, 1])
+        return tf.nn.log_softmax(self.decoder(lists, memory)[:, -1])
+
+    def frame_scores(self, encoding: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor) -> tf.Tensor:
+        """(frames, classes) log probabilities."""
+        logits = self.classify(encoding)
+        if self.guide is not None:
+            # The floor keeps a class that training hardly used from winning by its rarity.
+            share = self.guide.rows_held / tf.reduce_sum(self.guide.rows_held)
+            logits -= _PRIOR_POWER * tf.math.log(share + 0.1 / self.guide.classes)
+        return tf.nn.log_softmax(pooling.unpool(logits, frames, pool))
+
+    def prepare(self, video: Video) -> Example:
+        assert video.features is not None and video.steps is not None
+        steps, frames = video.steps, len(video.features)
+        if self.config.frame_labels and video.truth is not None:
+            steps = Annotation.of(video.truth).steps
+        allowed = None
+        if self.guide is None and Annotation(steps).is_timed:
+            raise InputError("has timestamps or frame labels, which need --objective=guided")
+        pool = max(min(self.pool, frames // max(len(steps), 1)), 1)
+        if self.guide is not None:
+            allowed = allowed_steps(steps, frames, pool)
+            steps = [step for step in steps if step.label != BACKGROUND]
+        pooled = pooled_rows(video.features, pool)
+        example: Example = {
+            "pooled": pooled,
+            "length": np.int32(len(pooled)),
+            "frames": np.int32(frames),
+            "pool": np.int32(pool),
+            "steps": np.array([self.contents.classes.index(s.label) for s in steps], np.int32),
+            "step_count": np.int32(len(steps)),
+            "times": np.array([step.times for step in steps], np.float32).reshape(-1, 3),
+        }
+        if allowed is not None:
+            example["allowed"] = allowed
+        if self.config.similarity != "none":
+            example["similarity"] = cluster_similarity(
+                pooled[None, :, : self.contents.width],
+                [len(pooled)],
+                size=self.config.cluster_size,
+                method=self.config.similarity,
+                min_clusters=len(steps),
+            )[0]
+        return example
+
+    def adapt(self, examples: Examples) -> None:
+        self.standardize.adapt(example["pooled"] for example in examples)
+        if self.guide is not None:
+            visits = np.zeros(len(self.contents.classes))
+            for example in examples:
+                np.add.at(visits, example["steps"], 1)
+            visits[0] = visits.sum() + len(examples)
+            self.guide.adapt(visits / len(examples), examples.lengths.mean())
+
+    def losses_of(
+        self, batch: Batch, progress: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, Tallies]:
+        rows = self.standardize(batch["pooled"], training=training)
+        mask = tf.sequence_mask(batch["length"], tf.shape(rows)[1])
+        mask &= batch["weight"][:, None] > 0
+        encoding = self.encoder(rows, mask=mask, training=training)
+        logits, similarity = self.classify(encoding), batch.get("similarity")
+        if self.guide is None:
+            lists = batch["steps"], logits, batch["step_count"], batch["length"]
+            losses = reduced_ctc_loss(*lists, similarity=similarity, theta=self.config.theta)
+            tallies: Tallies = {}
+        else:
+            guessed, change = self.guide(rows), None
+            if similarity is not None:
+                change = tf.maximum(change_weight(similarity, self.config.theta), -3)
+            targets, tallies = self.guide.targets(guessed, batch, progress, change)
+            losses = -tf.reduce_sum(targets * (guessed + tf.nn.log_softmax(logits)), axis=[1, 2])
+        losses /= tf.cast(batch["length"], tf.float32)
+        if self.decoder is not None:
+            next_steps = self.decoder(batch["steps"], encoding, memory_mask=mask, training=training)
+            losses += _list_loss(next_steps, batch["steps"], batch["step_count"])
+        return losses, tallies
+
+    def track(self, tallies: Tallies, share: tf.Tensor) -> None:
+        if self.guide is not None:
+            self.guide.track(tallies, share)
+
+    def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
+        """Aligns the training videos, and keeps their orders and the durations found."""
+        rough, background, timelines = None, None, []
+        if self.guide is not None:
+            by_class, step = (rows.numpy() * self.pool for rows in self.guide.mean_rows())
+            spread = [TYPICAL_SPREAD] * len(by_class)
+            rough = decoding.Durations(by_class.tolist(), spread, float(step), 2 * by_class[0])
+            background = 0
+        for example in itertools.islice(examples, _VIDEOS_FOR_DURATIONS):
+            encoding = self.encode(example["pooled"])
+            scores = self.frame_scores(encoding, example["frames"], example["pool"])
+            times = [[None if np.isnan(t) else t for t in row] for row in example["times"]]
+            steps = [Step(int(c), *t) for c, t in zip(example["steps"], times, strict=True)]
+            timelines.append(decoding.align(scores, steps, rough, background))
+        durations = decoding.Durations.fit(timelines, len(self.contents.classes))
+        orders = [example["steps"].tolist() for example in examples]
+        return {"durations": dataclasses.asdict(durations), "orders": orders}
+
+
+def pooled_rows(features: np.ndarray, pool: int) -> np.ndarray:
+    frames = tf.constant(np.asarray(features, np.float32)[None])
+    return pooling.pool(frames, tf.constant([len(features)]), tf.constant([pool]))[0].numpy()
+
+
+def _list_loss(logits: tf.Tensor, steps: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+    """The mean cross-entropy of each step, and of the list's end."""
+    position, end = tf.range(tf.shape(logits)[1]), logits.shape[2] - 1
+    wanted = tf.where(position < count[:, None], tf.pad(steps, [[0, 0], [0, 1]]), end)
+    each = tf.nn.sparse_softmax_cross_entropy_with_logits(wanted, tf.cast(logits, tf.float32))
+    total = tf.reduce_sum(tf.where(position <= count[:, None], each, 0), axis=1)
+    return total / tf.cast(count + 1, tf.float32)

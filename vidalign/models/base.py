@@ -1,0 +1,48 @@
+"""What a model gives the training loop."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from vidalign.config import Config
+from vidalign.data.batches import Batch, Example, Examples
+from vidalign.data.records import Contents
+from vidalign.data.schema import Video
+
+Tallies = dict[str, tf.Tensor]
+"""Sums over a batch's videos. The loop adds them up across devices."""
+
+
+class TaskModel(keras.Model):
+    """A model that is built, with all its weights, from its settings and its data's contents."""
+
+    config_type: type[Config]
+    least_updates: int
+    """With `epochs` at 0, training lasts for this many updates, or `least_epochs` if longer."""
+    least_epochs: int
+
+    def __init__(self, config: Any, contents: Contents) -> None:
+        super().__init__(name="model")
+        self.config, self.contents = config, contents
+
+    def prepare(self, video: Video) -> Example:
+        """Does, once, the work on a video that no weight affects."""
+        raise NotImplementedError
+
+    def adapt(self, examples: Examples) -> None:
+        """Sets starting weights from the training data."""
+        raise NotImplementedError
+
+    def losses_of(
+        self, batch: Batch, progress: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, Tallies]:
+        """One loss per video. `progress` runs from 0 to 1 over training."""
+        raise NotImplementedError
+
+    def track(self, tallies: Tallies, share: tf.Tensor) -> None:
+        """Updates running statistics after an update that was `share` of all training."""
+
+    def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
+        """Learns what decoding needs, as plain JSON values."""
+        raise NotImplementedError

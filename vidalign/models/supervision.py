@@ -1,0 +1,32 @@
+"""Order, timestamps and frame labels as one thing: which steps each row may belong to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidalign.decoding.pins import step_windows
+from vidalign.segments import BACKGROUND, Step
+
+
+def allowed_steps(steps: Sequence[Step], frames: int, pool: int) -> np.ndarray:
+    """(rows, 1 + steps): background first, then the steps other than background.
+
+    A row that holds frames whose step is certain has their shares, which sum to 1. Any other row
+    has a 1 for each possibility.
+    """
+    first_start, last_start, first_end, last_end = step_windows(steps, frames).T
+    edges = np.minimum(np.arange(-(-frames // pool) + 1) * pool, frames)[:, None]
+
+    def frames_in(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return (np.minimum(edges[1:], end) - np.maximum(edges[:-1], start)).clip(0)
+
+    is_step = np.array([step.label != BACKGROUND for step in steps], bool)
+    sure = frames_in(last_start, first_end)
+    between = frames_in(np.append(0, last_end), np.append(first_start, frames))
+    sure_gap = between.sum(axis=1) + sure[:, ~is_step].sum(axis=1)
+    sure = np.column_stack([sure_gap, sure[:, is_step]])
+    possible = np.column_stack(
+        [np.ones(len(sure)), frames_in(first_start, last_end)[:, is_step] > 0]
+    )
+    known = sure.sum(axis=1, keepdims=True)
+    return np.where(known > 0, sure / known.clip(1), possible).astype(np.float32)

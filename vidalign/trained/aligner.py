@@ -1,0 +1,107 @@
+"""A trained action model."""
+
+import dataclasses
+import difflib
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from vidalign import decoding
+from vidalign.config import DECODERS
+from vidalign.decoding.search import propose_orders
+from vidalign.errors import InputError, naming
+from vidalign.formats.annotation import Annotation, Spellings
+from vidalign.formats.files import PathLike
+from vidalign.formats.readers import read_annotation
+from vidalign.models.aligner import Aligner, pooled_rows
+from vidalign.ops.ctc import reduced_ctc_loss
+from vidalign.segments import Step, Timeline
+from vidalign.trained.inputs import Clip, Source, read_clip
+
+
+class TrainedAligner:
+    """Times are in seconds when the frame rate is known, and in frames otherwise."""
+
+    def __init__(self, network: Aligner, learned: dict[str, Any]) -> None:
+        self.network, self.contents = network, network.contents
+        self.classes = self.contents.classes
+        self.durations = decoding.Durations(**learned["durations"])
+        self.orders = {
+            "order": decoding.StepOrder(learned["orders"]),
+            "seen": decoding.StepOrder(learned["orders"], strict=True),
+        }
+        self._longest_list = max(map(len, learned["orders"]))
+        # The literal loss has no gaps: there, background is a step like any other.
+        self._gap = None if network.guide is None else 0
+
+    def scores(self, video: Source) -> np.ndarray:
+        """(frames, classes) log probabilities, in the order of `classes`."""
+        return self._scores(read_clip(video, self.contents))[0]
+
+    def predict(self, video: Source, decoder: str | None = None) -> Timeline:
+        """Finds the steps and their times. `decoder` is one of DECODERS; by default, the run's."""
+        clip, decoder = read_clip(video, self.contents), decoder or self.network.config.decoder
+        scores, encoding = self._scores(clip)
+        with naming(clip.id):
+            if decoder in self.orders:
+                found = decoding.segment(scores, self.orders[decoder], self.durations, self._gap)
+            elif decoder == "greedy":
+                found = decoding.greedy(scores)
+            elif decoder == "beam":
+                found = decoding.beam_search(scores)
+            elif decoder == "attention" and self.network.decoder is not None:
+                found = self._time(scores, self._best_proposal(scores, encoding))
+            else:
+                raise InputError(
+                    f"expected a decoder from {DECODERS}, got {decoder!r}; "
+                    "attention needs a run trained with --decoder_depth"
+                )
+        return self._named(found.replace(segments=[s for s in found if s.label], fit=None), clip)
+
+    def align(self, video: Source, steps: PathLike | Sequence[str | Step] | Annotation) -> Timeline:
+        """Times the given steps: one segment each, in order, meeting any times that they carry."""
+        clip = read_clip(video, self.contents)
+        if isinstance(steps, str | os.PathLike):
+            steps = read_annotation(steps, clip.id)
+        elif not isinstance(steps, Annotation):
+            steps = Annotation([step if isinstance(step, Step) else Step(step) for step in steps])
+        with naming(clip.id):
+            listed = steps.respelled(Spellings(self.classes)).in_rows(len(clip.features), clip.fps)
+            ids = [dataclasses.replace(s, label=self._class_id(s.label)) for s in listed.steps]
+            return self._named(self._time(self._scores(clip)[0], ids), clip)
+
+    def _class_id(self, label: str) -> int:
+        if label not in self.classes:
+            nearest = difflib.get_close_matches(label, self.classes, n=3, cutoff=0)
+            raise InputError(f"unknown step {label!r}; the nearest that the model knows: {nearest}")
+        return self.classes.index(label)
+
+    def _scores(self, clip: Clip) -> tuple[np.ndarray, tf.Tensor]:
+        frames, pool = len(clip.features), self.network.pool
+        encoding = self.network.encode(pooled_rows(clip.features, pool))
+        return self.network.frame_scores(encoding, frames, pool).numpy(), encoding
+
+    def _time(self, scores: np.ndarray, steps: Sequence[int | Step]) -> Timeline:
+        uses_durations = self._gap is not None or self.network.config.decoder in self.orders
+        return decoding.align(scores, steps, self.durations if uses_durations else None, self._gap)
+
+    def _best_proposal(self, scores: np.ndarray, encoding: tf.Tensor) -> list[int]:
+        """The Transformer decoder proposes step lists, and the lattice weighs each."""
+        proposals = propose_orders(
+            lambda lists: self.network.next_step(lists.astype(np.int32), encoding).numpy(),
+            longest=min(2 * self._longest_list, len(scores)),
+        )
+        counts = [len(steps) for steps, _ in proposals]
+        padded = [steps + [0] * (max(counts) - len(steps)) for steps, _ in proposals]
+        copies = np.broadcast_to(scores, (len(counts), *scores.shape))
+        frames = [len(scores)] * len(counts)
+        losses = reduced_ctc_loss(padded, copies, counts, frames, blank_index=self._gap).numpy()
+        weights = [weight for _, weight in proposals] - losses * self.durations.frame_weight
+        return proposals[int(np.argmax(weights))][0]
+
+    def _named(self, found: Timeline, clip: Clip) -> Timeline:
+        segments = [dataclasses.replace(s, label=self.classes[s.label]) for s in found]
+        return clip.in_own_unit(found.replace(segments=segments))

@@ -1,0 +1,103 @@
+"""A run folder: settings, weights and what decoding needs. It holds data only, never code."""
+
+import dataclasses
+import io
+import zipfile
+from collections.abc import Mapping
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from vidalign.config import Config
+from vidalign.data import storage
+from vidalign.data.records import Contents, Records
+from vidalign.errors import InputError
+from vidalign.formats.files import PathLike
+from vidalign.models.aligner import Aligner
+from vidalign.models.base import TaskModel
+
+FORMAT = 1
+MODELS: dict[str, type[TaskModel]] = {"steps": Aligner}
+
+SETTINGS, LEARNED = "run.json", "learned.json"
+WEIGHTS, CHECKPOINT = "weights.npz", "checkpoint.npz"
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    folder: PathLike
+
+    def path(self, name: str) -> str:
+        return storage.join(self.folder, name)
+
+    def has(self, name: str) -> bool:
+        return tf.io.gfile.exists(self.path(name))
+
+    def settings(self) -> tuple[Config, Contents, list[int]]:
+        """The config, the data's contents, and the checksums of the records."""
+        saved = storage.read_versioned(self.folder, SETTINGS, FORMAT, "make a run with train")
+        try:
+            contents = Contents(**saved["contents"])
+            return MODELS[contents.task].config_type(**saved["config"]), contents, saved["records"]
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{self.path(SETTINGS)}: is damaged") from error
+
+    def check_same_job(self, config: Config, records: Records) -> None:
+        """Refuses a folder that holds another job, or anything else that could be overwritten."""
+        if not self.has(SETTINGS):
+            if any(self.has(name) for name in (WEIGHTS, CHECKPOINT, LEARNED)):
+                raise InputError(f"{self.folder}: holds a model but no {SETTINGS}; choose another")
+            return
+        saved, contents, checksums = self.settings()
+        if (contents, checksums) != (records.contents, records.checksums):
+            raise InputError(f"{self.folder}: was trained on other records; choose another output")
+        changed = [
+            f"--{name}={value}"
+            for name, value in vars(saved).items()
+            if value != getattr(config, name)
+        ]
+        if changed:
+            raise InputError(
+                f"{self.folder}: was started with {' '.join(changed)}; "
+                "pass the same flags to resume, or choose another output"
+            )
+
+    def begin(self, config: Config, records: Records) -> None:
+        settings = {"config": vars(config), "contents": vars(records.contents)}
+        document = {"format": FORMAT, **settings, "records": records.checksums}
+        storage.write_json(self.path(SETTINGS), document)
+
+    def complete(self, model: TaskModel, learned: dict[str, Any]) -> None:
+        self.save(WEIGHTS, {weight.path: weight for weight in model.weights})
+        storage.write_json(self.path(LEARNED), {"format": FORMAT, **learned})
+        storage.remove(self.path(CHECKPOINT))
+
+    def load_model(self) -> tuple[TaskModel, dict[str, Any]]:
+        config, contents, _ = self.settings()
+        hint = "its training did not finish, so run the same train command again"
+        learned = storage.read_versioned(self.folder, LEARNED, FORMAT, hint)
+        model = MODELS[contents.task](config, contents)
+        self.restore(WEIGHTS, {weight.path: weight for weight in model.weights})
+        return model, learned
+
+    def save(self, name: str, variables: Mapping[str, keras.Variable]) -> None:
+        archive = io.BytesIO()
+        np.savez(archive, **{key: variable.numpy() for key, variable in variables.items()})
+        storage.write(self.path(name), archive.getvalue())
+
+    def restore(self, name: str, variables: Mapping[str, keras.Variable]) -> None:
+        """Sets all the variables or, if the file is damaged or holds a pickle, none of them."""
+        try:
+            with np.lib.npyio.NpzFile(io.BytesIO(storage.read(self.path(name)))) as archive:
+                values = {key: archive[key] for key in archive}
+            for key, variable in variables.items():
+                if values[key].shape != tuple(variable.shape):
+                    raise ValueError(f"{key} has shape {values[key].shape}")
+        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, OSError) as error:
+            raise InputError(
+                f"{self.path(name)}: is damaged, or is not this run's plain arrays ({error})"
+            ) from error
+        for key, variable in variables.items():
+            variable.assign(values[key])
