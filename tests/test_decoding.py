@@ -22,9 +22,10 @@ def random_case(seed, frames):
     return np.log(rng.dirichlet([0.3] * 3, frames) + 1e-9), durations
 
 
-def weigh(segments, log_probs, durations):
+def weigh(segments, log_probs, durations, trust=0.6):
     """The model's log weight of (start, end, label) steps, with class 0 in the gaps."""
     table, total = durations.table(len(log_probs), 0), 0.0
+    scores = durations.weigh(log_probs, trust, 0)
     edges = [0, *(time for start, end, _ in segments for time in (start, end)), len(log_probs)]
     gaps = [(start, end, 0) for start, end in zip(edges[::2], edges[1::2], strict=True)]
     for i, (start, end, _) in enumerate(gaps):
@@ -32,7 +33,7 @@ def weigh(segments, log_probs, durations):
         total += math.log(chance if end > start else 1 - chance)
     for start, end, label in [*segments, *gaps]:
         if end > start:
-            total += durations.frame_weight * log_probs[start:end, label].sum()
+            total += scores[start:end, label].sum()
             total += lasting(table[label], end - start)
     return total
 
@@ -104,7 +105,7 @@ def test_segment_equals_brute_force(seed, strict):
     orders = [steps for n in range(7) for steps in itertools.product((1, 2), repeat=n)]
     best = max(
         (timing for steps in orders if len(steps) < 6 for timing in timings(steps, 6)),
-        key=lambda c: weigh(c, log_probs, durations) + order_weight(tuple(s[2] for s in c)),
+        key=lambda c: weigh(c, log_probs, durations, 1) + order_weight(tuple(s[2] for s in c)),
     )
     found = decoding.segment(log_probs, decoding.StepOrder(lists, strict), durations, background=0)
     labels = [0] * 6

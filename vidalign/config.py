@@ -63,7 +63,7 @@ class AlignerConfig(Config):
     decoder_depth: int = option(0, "Layers of a Transformer decoder that learns the step list.")
     dropout: float = option(0.2, "Inside the encoder.", below=1)
     recurrent_dropout: float = option(0.0, "Inside blstm.", below=1)
-    noise: float = option(0.7, "A random offset per video and channel, in standard deviations.")
+    noise: float = option(1.0, "A random offset per video and channel, in standard deviations.")
     pool: int = option(0, "Frames per row; 0 picks about 16 rows per step.")
     motion: bool = option(True, "Give each row the size of its frame-to-frame changes too.")
     objective: str = option(
@@ -72,7 +72,9 @@ class AlignerConfig(Config):
         choices=("guided", "literal"),
     )
     similarity: str = option(
-        "none", "Eq. 9's clusters of rows.", choices=("none", "kmeans", "blocks")
+        "none",
+        "Eq. 9's clusters of rows, for the literal loss.",
+        choices=("none", "kmeans", "blocks"),
     )
     cluster_size: int = option(4, "Rows per cluster, M.", least=1)
     theta: float = option(0.5, "Eq. 6's similarity threshold.", least=1e-9)
@@ -85,5 +87,7 @@ class AlignerConfig(Config):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.similarity != "none" and self.objective != "literal":
+            raise InputError("similarity needs --objective=literal; the guide's clusters are rows")
         if self.decoder == "attention" and not self.decoder_depth:
             raise InputError("the attention decoder needs a decoder_depth of 1 or more")

@@ -1,10 +1,12 @@
 """Parses a verb's flags, calls the function of the same name, and prints what it returns."""
 
+import contextlib
 import logging
 import os
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from absl import flags
@@ -63,11 +65,26 @@ def _run(verb: str, arguments: Sequence[str]) -> None:
     logger.setLevel(logging.INFO)
     try:
         options = parse(verb, arguments)
-        _show(verb, getattr(vidalign, verb)(**options), options)
+        with _native_output_hidden():
+            job = getattr(vidalign, verb)
+        _show(verb, job(**options), options)
     except (InputError, OSError) as error:
         sys.exit(textwrap.indent(str(error), f"vidalign {verb}: "))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+@contextlib.contextmanager
+def _native_output_hidden() -> Iterator[None]:
+    """TensorFlow prints some lines while it loads, before any log level applies."""
+    original = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
 
 
 def _show(verb: str, result: Any, options: dict[str, Any]) -> None:

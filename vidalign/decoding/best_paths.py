@@ -13,6 +13,9 @@ from vidalign.decoding.viterbi import EDGE, JUNCTION, Graph, best_path
 from vidalign.errors import InputError
 from vidalign.segments import Segment, Step, Timeline
 
+_TIMING_TRUST = 0.6
+"""With the steps given, the scores need not outweigh an order model, so durations count more."""
+
 
 def align(
     log_probs: np.ndarray,
@@ -38,7 +41,7 @@ def align(
         [(*pair, 0.0) for pair in itertools.pairwise([EDGE, *range(len(listed)), EDGE])],
         step_windows(listed, len(probs)),
     )
-    timeline = scored(_decode(log_probs, chain, durations, background), probs)
+    timeline = scored(_decode(log_probs, chain, durations, background, _TIMING_TRUST), probs)
     best = probs.max(axis=1)
     fits = [(s.score or 0) / best[int(s.start) : int(s.end)].mean() for s in timeline]
     return timeline.replace(fit=min(float(np.mean(fits or [1])), 1.0))
@@ -52,13 +55,7 @@ def segment(
 ) -> Timeline:
     """Finds which steps happen, and when. The other arguments are those of `align`."""
     probs = probabilities(log_probs)
-    joined: list[Segment] = []
-    for found in _decode(log_probs, order.graph, durations, background):
-        # Only a gap shows that a step happened twice, rather than once and slowly.
-        if joined and (joined[-1].label, joined[-1].end) == (found.label, found.start):
-            found = Segment(joined.pop().start, found.end, found.label)
-        joined.append(found)
-    return scored(joined, probs)
+    return scored(_decode(log_probs, order.graph, durations, background, 1), probs)
 
 
 def probabilities(log_probs: np.ndarray) -> np.ndarray:
@@ -80,11 +77,16 @@ def scored(segments: Sequence[Segment], probs: np.ndarray) -> Timeline:
 
 
 def _decode(
-    log_probs: np.ndarray, graph: Graph, durations: Durations | None, background: int | None
+    log_probs: np.ndarray,
+    graph: Graph,
+    durations: Durations | None,
+    background: int | None,
+    trust: float,
 ) -> list[Segment]:
     scores, table = np.asarray(log_probs, float), None
     if durations is not None:
-        scores, table = scores * durations.frame_weight, durations.table(len(scores), background)
+        scores = durations.weigh(scores, trust, background)
+        table = durations.table(len(scores), background)
     full = graph if background is None else _with_gaps(graph, len(scores), background, durations)
     path, _ = best_path(scores, full, table)
     steps = len(graph.classes)

@@ -12,7 +12,7 @@ from vidalign.segments import Timeline
 TYPICAL_SPREAD = 0.5
 """Of log lengths. A class with few examples is drawn towards it."""
 _SPREAD_WEIGHT = 5
-_EVIDENCE_PER_STEP = 6.0
+_EVIDENCE_PER_STEP, _EVIDENCE_PER_GAP = 6.0, 2.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,6 +60,21 @@ class Durations:
     def frame_weight(self) -> float:
         """Neighbouring frames repeat each other, so a step counts as a few, at any frame rate."""
         return min(1.0, _EVIDENCE_PER_STEP / self.mean_step)
+
+    def weigh(self, log_probs: np.ndarray, trust: float, background: int | None) -> np.ndarray:
+        """Scales frame scores to stand beside the log probabilities of durations.
+
+        Whether a frame is background is weighed on the scale of a gap, so short ones are seen.
+        """
+        weight = trust * self.frame_weight
+        if background is None or log_probs.shape[1] == 1:
+            return weight * log_probs
+        log_probs = np.maximum(log_probs, -1e4)
+        steps = np.delete(log_probs, background, axis=1)
+        odds = log_probs[:, background] - steps.max(axis=1)
+        scores = weight * log_probs
+        scores[:, background] += max(min(_EVIDENCE_PER_GAP / self.mean_gap, 1) - weight, 0) * odds
+        return scores
 
     def table(self, frames: int, background: int | None = None) -> np.ndarray:
         """(classes, D) log probabilities of lasting 1 to D frames, as `best_path` takes them.

@@ -10,7 +10,7 @@ from vidalign.segments import Timeline
 from vidalign.trained import load
 from vidalign.trained.inputs import Inputs
 
-POOR_FIT = 0.5
+POOR_FIT = 0.4
 
 logger = logging.getLogger(__name__)
 

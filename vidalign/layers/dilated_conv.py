@@ -32,11 +32,14 @@ class DilatedConvStack(SequenceLayer):
     def call(
         self, inputs: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
     ) -> tf.Tensor:
-        hidden = zero_padding(self.project(zero_padding(inputs, mask)), mask)
+        # One matrix product over rolled copies is faster on a CPU than a dilated Conv1D. The
+        # margin of zeros is what rolls round at the ends.
+        margin = [[0, 0], [0, 2 ** len(self.taps) // 2], [0, 0]]
+        hidden = self.project(zero_padding(inputs, mask))
+        real = tf.pad(zero_padding(tf.ones_like(hidden), mask), margin)
+        hidden = tf.pad(hidden, margin) * real
         for level, taps in enumerate(self.taps):
-            # One matrix product over shifted copies is faster on a CPU than a dilated Conv1D.
-            gap = 2**level
-            padded = tf.pad(hidden, [[0, 0], [gap, gap], [0, 0]])
-            update = taps(tf.concat([padded[:, : -2 * gap], hidden, padded[:, 2 * gap :]], axis=2))
-            hidden = zero_padding(hidden + self.drop(update, training=training), mask)
-        return hidden
+            before, after = (tf.roll(hidden, shift, axis=1) for shift in (2**level, -(2**level)))
+            update = taps(tf.concat([before, hidden, after], axis=2))
+            hidden += self.drop(update, training=training) * real
+        return hidden[:, : tf.shape(inputs)[1]]

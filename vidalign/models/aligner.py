@@ -22,12 +22,12 @@ from vidalign.models.guide import Guide
 from vidalign.models.inputs import Standardize
 from vidalign.models.supervision import allowed_steps
 from vidalign.ops import pooling
-from vidalign.ops.ctc import change_weight, reduced_ctc_loss
+from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.similarity import cluster_similarity
 from vidalign.segments import BACKGROUND, Step
 
 _ROWS_PER_STEP = 16
-_PRIOR_POWER = 0.6
+_PRIOR_POWER = 0.8
 """How much of the label prior is divided out of the scores that are decoded."""
 _VIDEOS_FOR_DURATIONS = 5_000
 
@@ -55,7 +55,7 @@ class Aligner(TaskModel):
 
     config_type = AlignerConfig
     config: AlignerConfig
-    least_updates, least_epochs = 1200, 25
+    least_updates, least_epochs = 1000, 25
 
     def __init__(self, config: AlignerConfig, contents: Contents) -> None:
         super().__init__(config, contents)
@@ -98,9 +98,12 @@ class Aligner(TaskModel):
         """(frames, classes) log probabilities."""
         logits = self.classify(encoding)
         if self.guide is not None:
-            # The floor keeps a class that training hardly used from winning by its rarity.
-            share = self.guide.rows_held / tf.reduce_sum(self.guide.rows_held)
-            logits -= _PRIOR_POWER * tf.math.log(share + 0.1 / self.guide.classes)
+            # Only steps are evened out: doing so with background would move every gap's edges.
+            # The floor keeps a step that training hardly used from winning by its rarity.
+            held = self.guide.rows_held[1:]
+            logits -= _PRIOR_POWER * tf.pad(
+                tf.math.log(held / tf.reduce_mean(held) + 0.1), [[1, 0]]
+            )
         return tf.nn.log_softmax(pooling.unpool(logits, frames, pool))
 
     def prepare(self, video: Video) -> Example:
@@ -159,10 +162,8 @@ class Aligner(TaskModel):
             losses = reduced_ctc_loss(*lists, similarity=similarity, theta=self.config.theta)
             tallies: Tallies = {}
         else:
-            guessed, change = self.guide(rows), None
-            if similarity is not None:
-                change = tf.maximum(change_weight(similarity, self.config.theta), -3)
-            targets, tallies = self.guide.targets(guessed, batch, progress, change)
+            guessed = self.guide(rows)
+            targets, tallies = self.guide.targets(guessed, batch, progress)
             losses = -tf.reduce_sum(targets * (guessed + tf.nn.log_softmax(logits)), axis=[1, 2])
         losses /= tf.cast(batch["length"], tf.float32)
         if self.decoder is not None:

@@ -18,7 +18,7 @@ from vidalign.models.base import Tallies
 from vidalign.ops.lattice import LOG_ZERO, Chain, sum_paths
 
 _HIDDEN = 48
-_FIRST_EVIDENCE, _LAST_EVIDENCE = 0.7, 8.0
+_FIRST_EVIDENCE, _LAST_EVIDENCE = 0.7, 7.0
 """How many independent looks a step of mean length counts as."""
 _RAMP = 0.35
 """The share of training over which the evidence grows."""
@@ -26,6 +26,8 @@ _MEMORY = 0.02
 """The share of training that the running durations remember."""
 _STATES_PER_STEP, _MOST_STATES = 5.5, 8
 _FIRST_BACKGROUND_SHARE = 0.5
+_LEAST_GAP = 0.25
+"""Of a step's length, at first. Gaps that die out before background is learned never return."""
 _OWN_PRIOR_SHARE = 0.2
 _RULED_OUT = 1e-13
 """Not zero, so that times that clash after pooling still leave a path."""
@@ -68,7 +70,7 @@ class Guide(keras.layers.Layer):
         return tf.nn.log_softmax(self.classify(self.hidden(rows)))
 
     def targets(
-        self, log_probs: tf.Tensor, batch: Batch, progress: tf.Tensor, change: tf.Tensor | None
+        self, log_probs: tf.Tensor, batch: Batch, progress: tf.Tensor
     ) -> tuple[tf.Tensor, Tallies]:
         """The lattice's posteriors. Cross-entropy against them has reduced CTC's gradient."""
         log_probs = tf.stop_gradient(log_probs)
@@ -82,15 +84,16 @@ class Guide(keras.layers.Layer):
         is_step = tf.range(self.classes) > 0
         states = tf.round(mean_rows / tf.maximum(step_rows / _STATES_PER_STEP, 1.5))
         states = tf.where(is_step, tf.clip_by_value(states, 1, _MOST_STATES), 1)
-        # A gap may be empty, so it lasts one row less than a state would.
-        leave = tf.clip_by_value(states / tf.where(is_step, mean_rows, mean_rows + 1), 1e-6, 0.9)
+        # A gap may be empty, so its state is set to last one row more than it does.
+        gap_rows = tf.maximum(mean_rows[0], _LEAST_GAP * (1 - ramp) * step_rows) + 1
+        leave = tf.clip_by_value(states / tf.where(is_step, mean_rows, gap_rows), 1e-6, 0.9)
 
         columns = tf.one_hot(tf.pad(batch["steps"], [[0, 0], [1, 0]]), self.classes)
         allowed = batch["allowed"] @ columns
         scores = (log_probs - tf.math.log(prior + 1e-9)[:, None]) * evidence / step_rows
         scores += tf.math.log1p(-leave) + tf.math.log(tf.clip_by_value(allowed, _RULED_OUT, 1))
         chain = _chain(batch, tf.cast(states, tf.int32))
-        _, posteriors = sum_paths(scores, batch["length"], chain, change)
+        _, posteriors = sum_paths(scores, batch["length"], chain, None)
         known = tf.reduce_sum(allowed, axis=2, keepdims=True) < 1.5
         targets = tf.where(known, allowed, posteriors)
 

@@ -51,6 +51,8 @@ class Standardize(keras.layers.Layer):
         if not (training and self.noise):
             return rows
         shape = (tf.shape(rows)[0], 1, self.width)
-        rows += keras.random.normal(shape, stddev=self.noise, dtype="float32", seed=self.seed)
+        # Motion is blind to an offset, so it differs less between videos than the means do.
+        spread = self.noise * np.where(np.arange(self.width) < mean.shape[2], 1, 0.5)
+        rows += keras.random.normal(shape, dtype="float32", seed=self.seed) * spread
         rate = min(_CHANNEL_DROPOUT * self.noise, 0.5)
         return keras.random.dropout(rows, rate, noise_shape=shape, seed=self.seed)

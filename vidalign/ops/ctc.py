@@ -65,11 +65,6 @@ def reduced_ctc_posteriors(
     return _sum_paths(_log_softmax(tf.stop_gradient(_batch_major(logits))), *lattice)[1]
 
 
-def change_weight(similarity: tf.Tensor, theta: tf.Tensor | float) -> tf.Tensor:
-    """Eq. 6, as the log weight of changing label relative to keeping it."""
-    return tf.math.log(theta / tf.maximum(similarity, theta))
-
-
 def _batch_major(logits: TensorLike) -> tf.Tensor:
     logits = tf.convert_to_tensor(logits)
     if logits.shape.rank not in (None, 3):
@@ -111,7 +106,8 @@ def _sum_paths(
 ) -> tuple[tf.Tensor, tf.Tensor]:
     if blank is not None:
         blank = tf.where(blank < 0, blank + tf.shape(log_probs)[2], blank)
-    change = None if similarity is None else change_weight(similarity, theta)
+    # Eq. 6, as the log weight of changing label relative to keeping it.
+    change = None if similarity is None else tf.math.log(theta / tf.maximum(similarity, theta))
     return sum_paths(log_probs, logit_length, step_chain(labels, label_length, blank), change)
 
 

@@ -37,7 +37,7 @@ def step_chain(labels: tf.Tensor, length: tf.Tensor, blank: tf.Tensor | None) ->
 
 @traced
 def sum_paths(
-    scores: tf.Tensor, length: tf.Tensor, chain: Chain, change: tf.Tensor | None = None
+    scores: tf.Tensor, length: tf.Tensor, chain: Chain, change: tf.Tensor | None
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Sums the weight of every path, and finds the share that each class holds at each frame.
 

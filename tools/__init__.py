@@ -1,0 +1,1 @@
+"""Scripts for a checkout: conversion, benchmarks and checkpoint import."""
