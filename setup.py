@@ -5,7 +5,9 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 EXTRAS = {
-    "benchmark": ["jax", "torch"],
+    "benchmark": ["jax", "opencv-python-headless", "torch", "transformers"],
+    "checkpoints": ["torch"],
+    "parity": ["pytorchvideo", "torch", "transformers"],
 }
 DEV = ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]
 
@@ -24,6 +26,8 @@ setup(
         "absl-py>=2.1",
         "av>=14",
         "filelock>=3.13",
+        "huggingface-hub>=0.30",
+        "safetensors>=0.4",
         "keras>=3.12,<4",
         "numba>=0.61",
         "numpy>=2,<2.6",  # TensorFlow 2.22 fails to import under 2.6.

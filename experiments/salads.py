@@ -20,7 +20,9 @@ from absl import app, flags
 from experiments.salads_data import Variant, write_records
 from vidalign.formats.files import write_text
 
-_DATA = flags.DEFINE_string("data", None, "50 Salads, as docs/results.md lays it out.")
+_DATA = flags.DEFINE_string(
+    "data", None, "50 Salads, as docs/results.md lays it out.", required=True
+)
 _OUTPUT = flags.DEFINE_string("output", "runs/salads", "For records, runs and tables.md.")
 _ROWS = flags.DEFINE_list("rows", None, "The rows to run. Default: all.")
 _SPLITS = flags.DEFINE_list("splits", "1,2,3,4,5", "The splits to run.")
@@ -48,7 +50,7 @@ ROWS = {
     "accelerometer": Row(Variant(accelerometer=True), seeds=3),
     "timestamps": Row(Variant(list_background=False, timestamps=True), seeds=3),
     "frame_labels": Row(flags="--frame_labels", seeds=3),
-    "background_unlisted": Row(_UNLISTED, seeds=3),
+    "background_unlisted": Row(_UNLISTED),
     "background_spliced": Row(dataclasses.replace(_UNLISTED, spliced=True)),
     "repeated_10x": Row(Variant(rate=10)),
     "thinned_4x": Row(Variant(rate=1 / 4)),
@@ -129,5 +131,4 @@ def main(_: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    flags.mark_flag_as_required("data")
     app.run(main)

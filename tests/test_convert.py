@@ -7,9 +7,9 @@ import tensorflow as tf
 from helpers import cli, write_dataset
 
 import vidalign
+from vidalign.data import conversion
 from vidalign.data.batches import Examples
 from vidalign.data.records import Records
-from vidalign.jobs import convert
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def files(tmp_path):
 
 
 def test_records_are_plain_examples_that_anyone_can_parse(files, tmp_path, monkeypatch):
-    monkeypatch.setattr(convert, "_SHARD_BYTES", 5000)
+    monkeypatch.setattr(conversion, "_SHARD_BYTES", 100_000)
     vidalign.convert(tmp_path / "records", **files)
     shards = sorted(map(str, (tmp_path / "records").glob("*.tfrecord")))
     assert len(shards) > 1

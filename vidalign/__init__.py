@@ -21,6 +21,7 @@ _HOMES = {
     "convert": "jobs.convert",
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
+    "extract": "jobs.extract",
     "predict": "jobs.predict",
     "score": "jobs.score",
     "train": "jobs.train",

@@ -21,9 +21,11 @@ class Config:
     epochs: int = option(0, "Passes over the data; 0 picks enough for its size.")
     batch_size: int = option(4, "Videos per update, over all devices.", least=1)
     optimizer: str = option("adam", "SGD has momentum 0.9.", choices=("adam", "sgd"))
-    learning_rate: float = option(7e-3, "The highest learning rate.")
+    learning_rate: float = option(7e-3, "The highest learning rate.", least=1e-12)
     final_learning_rate: float = option(1e-4, "The lowest learning rate.")
     weight_decay: float = option(0.05, "Decoupled weight decay.")
+    finetune: bool = option(False, "Train the pretrained network too.")
+    finetune_rate: float = option(3e-5, "The highest learning rate for the pretrained network.")
     schedule: str = option(
         "linear",
         "linear warms up, holds and decays; plateau divides by 10 when the training loss stalls.",

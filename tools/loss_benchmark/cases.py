@@ -71,6 +71,7 @@ def report(times: dict[str, list[float]]) -> None:
     print("| ms |", *(f"{case.name} |" for case in CASES), "Speed over torch | Time over floor |")
     print("| --- " * (len(CASES) + 3) + "|")
     for name, row in times.items():
-        faster = statistics.geometric_mean(np.divide(times["torch"], row))
-        slower = statistics.geometric_mean(np.divide(row, times["floor"]))
-        print(f"| {name} |", *(f"{ms:.2f} |" for ms in row), f"{faster:.2f} | {slower:.1f} |")
+        faster = statistics.geometric_mean(np.divide(times["torch"][: len(row)], row))
+        slower = statistics.geometric_mean(np.divide(row, times["floor"][: len(row)]))
+        cells = [f"{ms:.2f} |" for ms in row] + ["not run |"] * (len(CASES) - len(row))
+        print(f"| {name} |", *cells, f"{faster:.2f} | {slower:.1f} |")

@@ -23,7 +23,7 @@ def _with_gradient(loss_of: Callable[..., tf.Tensor]) -> Program:
     return program
 
 
-def over_steps(labels: tf.Tensor, logits: tf.Tensor, *_: tf.Tensor) -> tuple:
+def over_steps(labels: tf.Tensor, logits: tf.Tensor, *rest: tf.Tensor) -> tuple:
     """The per-frame lattice as one cumulative log-sum-exp per step, for unpadded batches.
 
     It takes N sequential stages rather than T, which may suit a GPU.
@@ -48,7 +48,7 @@ def over_steps(labels: tf.Tensor, logits: tf.Tensor, *_: tf.Tensor) -> tuple:
     return tf.cast(-total, tf.float32), tf.exp(log_probs) - posteriors
 
 
-def _floor(labels: tf.Tensor, logits: tf.Tensor, *_: tf.Tensor) -> tf.Tensor:
+def _floor(labels: tf.Tensor, logits: tf.Tensor, *rest: tf.Tensor) -> tf.Tensor:
     targets = tf.broadcast_to(labels[:, :1], logits.shape[:2])
     return tf.reduce_sum(tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits), axis=1)
 
@@ -73,11 +73,16 @@ PEERS: dict[str, Program] = {
 def calls(case: Case) -> dict[str, Callable[[], object]]:
     inputs = [tf.constant(array) for array in case.inputs()]
     programs = {name: tf.function(p, autograph=False) for name, p in (COMPILABLE | PEERS).items()}
+    if case.steps > 100:  # It is quadratic in the steps, and takes minutes a call.
+        del programs["tf_dense"]
     programs["clusters_eager"] = COMPILABLE["clusters"]
+
+    on_gpu = bool(tf.config.list_physical_devices("GPU"))
 
     def call(program: Program) -> None:
         program(*inputs)
-        tf.test.experimental.sync_devices()
+        if on_gpu:
+            tf.test.experimental.sync_devices()
 
     return {name: functools.partial(call, program) for name, program in programs.items()}
 

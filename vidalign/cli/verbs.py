@@ -24,14 +24,16 @@ class Verb(NamedTuple):
 
 
 FLAGS = {
+    "backbone": Flag("The run's backbone, if it is a TF-Hub program or its file has moved."),
+    "keep_frames": Flag("Store the videos' frames too, for train --finetune.", bool),
     "background": Flag(
         "Labels that mean no step. Default: background,SIL,action_start,action_end.", list
     ),
     "decoder": Flag(f"One of {', '.join(config.DECODERS)}. Default: the run's own."),
-    "features": Flag("A .npy file per video, or their folder."),
+    "features": Flag("A video or its .npy features, or a folder of either."),
     "format": Flag("json (the default) or labels."),
     "fps": Flag("Feature rows per second, so that times can be in seconds.", float),
-    "input": Flag("A .npy file of features, or a folder of them."),
+    "input": Flag("A video or its .npy features, or a folder of either."),
     "labels": Flag("The true timing, such as files with a label per frame. Scoring needs it."),
     "layout": Flag("time_first or time_last, for arrays whose time axis is not clear."),
     "model": Flag("A run folder."),
@@ -44,6 +46,10 @@ FLAGS = {
     "videos": Flag("A list or .bundle of the ids to use."),
 }
 _SCORES = {"output": Flag("A .json file for the scores.")}
+_BACKBONE = Flag(
+    "For videos: resnet18 (the default), resnet50, thumbnail, hub:HANDLE or FILE.safetensors. "
+    "Add @112 for smaller frames."
+)
 
 
 def _settings() -> dict[str, Flag]:
@@ -62,11 +68,22 @@ VERBS = {
         "output",
         {"output": Flag("The folder to work in. Default: vidalign-demo.")},
     ),
+    "extract": Verb(
+        "Turn videos into features.",
+        "input output",
+        "backbone fps videos",
+        {
+            "input": Flag("A video, or a folder of them."),
+            "output": Flag("The folder for the .npy files."),
+            "backbone": _BACKBONE,
+            "fps": Flag("Feature rows per second. Default: the backbone's, 5 for ResNets.", float),
+        },
+    ),
     "convert": Verb(
         "Turn your files into TFRecords.",
         "output",
-        "features steps labels videos fps layout background",
-        {"output": Flag("The records folder to write.")},
+        "features steps labels videos fps layout background backbone keep_frames",
+        {"output": Flag("The records folder to write."), "backbone": _BACKBONE},
     ),
     "train": Verb(
         "Train on records. Run it again to resume.",
@@ -80,10 +97,10 @@ VERBS = {
     "predict": Verb(
         "Find the steps in videos, and their times.",
         "model input",
-        "videos output format decoder fps layout",
+        "videos output format decoder fps layout backbone",
     ),
     "align": Verb(
-        "Time the steps you give.", "steps model input", "videos output format fps layout"
+        "Time the steps you give.", "steps model input", "videos output format fps layout backbone"
     ),
     "score": Verb(
         "Score anyone's predictions.",

@@ -25,6 +25,7 @@ class Contents:
     """For steps: "background" first, then the rest in order of name."""
     width: int | None = None
     fps: float | None = None
+    backbone: str | None = None
     frames_per_step: float | None = None
 
 

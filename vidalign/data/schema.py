@@ -21,6 +21,8 @@ class Video:
     """With any timestamps counted in frames."""
     truth: Timeline | None = None
     """In frames. Training reads it only when asked to."""
+    jpegs: Sequence[bytes] = ()
+    """The frames that the features came from, for training the backbone."""
 
 
 def encode(video: Video) -> bytes:
@@ -45,6 +47,8 @@ def encode(video: Video) -> bytes:
         put_text("features/dtype", [dtype])
         fields["features/shape"].int64_list.value.extend(video.features.shape)
         fields["features"].bytes_list.value.append(video.features.astype(dtype).tobytes())
+    if video.jpegs:
+        fields["frames"].bytes_list.value.extend(video.jpegs)
     if video.steps is not None:
         put_text("steps/label", (step.label for step in video.steps))
         for name in _STEP_TIMES:
@@ -75,4 +79,5 @@ def decode(record: bytes) -> Video:
         features = features.reshape(fields["features/shape"].int64_list.value)
     if "steps/label" in fields:
         steps = list(map(Step, text("steps/label"), *(times(f"steps/{n}") for n in _STEP_TIMES)))
-    return Video(text("id")[0], features, steps, segments("truth", "frames"))
+    jpegs = list(fields["frames"].bytes_list.value)
+    return Video(text("id")[0], features, steps, segments("truth", "frames"), jpegs)

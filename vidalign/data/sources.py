@@ -3,96 +3,104 @@
 import collections
 import dataclasses
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from vidalign import limits
+from vidalign.data import extraction
 from vidalign.data.schema import Video
 from vidalign.decoding.pins import step_windows
-from vidalign.errors import Faults, InputError
+from vidalign.errors import Faults
 from vidalign.formats import features as feature_files
-from vidalign.formats import files, read_annotations
-from vidalign.formats.annotation import Annotation, Spellings
-from vidalign.segments import Step
+from vidalign.formats.annotation import Annotation
+from vidalign.formats.sidecar import Sidecar
+from vidalign.pretrained.backbones import shared_backbone
 
 logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
 class Source:
-    """A video that is complete but for its features, and where to find those."""
+    """A video that is complete but for its features and frames, and where to find those."""
 
     video: Video
-    path: Path
-    layout: feature_files.Layout
-    frames: int
+    array: Path | None = None
+    layout: feature_files.Layout | None = None
+    rows: int = 0
+    frames: Path | None = None
+    """The video file, if its frames are to be kept."""
 
     @property
     def size(self) -> int:
-        return self.path.stat().st_size
+        """Roughly, in bytes."""
+        paths = self.array, self.frames
+        return 50_000 + sum(path.stat().st_size for path in paths if path)
 
     def load(self) -> Video:
-        features = self.layout.orient(feature_files.open_array(self.path))
-        limits.check(features.size * max(2, features.itemsize), limits.RECORD_BYTES, "bytes")
+        if self.array is None or self.layout is None:
+            return self.video
+        features = self.layout.orient(feature_files.open_array(self.array))
+        size = features.size * (2 if features.dtype == "float16" else 4)
+        limits.check(size, limits.RECORD_BYTES, "bytes of features")
         feature_files.check_finite(features)
-        return dataclasses.replace(self.video, features=features)
+        jpegs = []
+        if self.frames is not None:
+            note = Sidecar.read(self.array)
+            assert note is not None
+            clips = extraction.read_clips(self.frames, shared_backbone(note.backbone), note.fps)
+            jpegs = extraction.compress(clips)
+            limits.check(size + sum(map(len, jpegs)), limits.RECORD_BYTES, "bytes of frames")
+        return dataclasses.replace(self.video, features=features, jpegs=jpegs)
 
 
-def for_steps(
-    features: files.PathLike,
-    steps: files.PathLike | None,
-    labels: files.PathLike | None,
-    videos: files.Ids,
-    fps: float | None,
-    layout: str,
-    background: Collection[str],
-    faults: Faults,
-) -> tuple[list[Source], float | None]:
-    """The sound videos and their frame rate. What is wrong with the others goes in `faults`."""
-    if fps is not None and not 0 < fps < 1e6:
-        raise InputError(f"expected a positive frame rate, got {fps}")
-    ids, spelling = files.read_ids(videos), Spellings(background=background)
-    paths = files.find(features, feature_files.SUFFIXES)
-    lists, truths = (
-        {} if source is None else read_annotations(source, kind, ids, faults)
-        for source, kind in ((steps, "steps"), (labels, "labels"))
-    )
-    if ids is None:
-        ids = sorted({*paths} if Path(features).is_file() else {*paths, *lists, *truths})
+def with_features(
+    arrays: Mapping[str, Path], layout: str, truths: Mapping[str, Annotation], faults: Faults
+) -> dict[str, Source]:
+    """Finds how the arrays lie. Here and below, a video at fault is noted and left out."""
     frames = {v: t.duration for v, t in truths.items() if t.unit == "frames" and t.duration}
-    present = {video: paths[video] for video in ids if video in paths}
-    if not present:
-        files.select(paths, ids, features)
-    shared = feature_files.Layout.infer(present, layout, frames=frames)
-
-    sources, strides = [], {}
-    for video in ids:
+    shared, sources = feature_files.Layout.infer(arrays, layout, frames=frames), {}
+    for video, path in arrays.items():
         with faults.of(video):
-            if video not in paths:
-                raise InputError(f"missing from {features}; --videos can leave it out")
-            if video not in lists and video not in truths:
-                raise InputError(f"has no usable file in {steps or labels}")
-            rows = len(shared.orient(feature_files.open_array(paths[video])))
-            listed, truth = lists.get(video), truths.get(video)
+            rows = len(shared.orient(feature_files.open_array(path)))
+            sources[video] = Source(Video(video), path, shared, rows)
+    return sources
+
+
+def with_steps(
+    sources: Mapping[str, Source],
+    lists: Mapping[str, Annotation],
+    truths: Mapping[str, Annotation],
+    fps: float | None,
+    faults: Faults,
+) -> list[Source]:
+    """Adds the steps and the truth, counted in feature rows."""
+    complete, strides = [], {}
+    for video, source in sources.items():
+        with faults.of(video):
+            timeline, truth = None, truths.get(video)
             if truth is not None:
-                truth, strides[video] = truth.respelled(spelling), truth.stride(rows)
-            record = _record(video, listed and listed.respelled(spelling), truth, rows, fps)
-            sources.append(Source(record, paths[video], shared, rows))
+                truth = _timed_by_its_video(truth, source)
+                if truth.unit == "frames":
+                    strides[video] = truth.stride(source.rows)
+                timeline = truth.in_rows(source.rows, fps).timeline(video)
+            listed = lists[video] if video in lists else truths[video].untimed()
+            limits.check(len(listed.steps), limits.STEPS, "steps")
+            steps = listed.in_rows(source.rows, fps).steps
+            step_windows(steps, source.rows)
+            record = Video(video, steps=steps, truth=timeline)
+            complete.append(dataclasses.replace(source, video=record))
     _check_strides(strides, faults)
-    return sources, fps
+    return complete
 
 
-def _record(
-    video: str, listed: Annotation | None, truth: Annotation | None, rows: int, fps: float | None
-) -> Video:
-    timeline = None if truth is None else truth.in_rows(rows, fps).timeline(video)
-    if listed is None:
-        assert truth is not None
-        listed = truth.untimed()
-    limits.check(len(listed.steps), limits.STEPS, "steps")
-    steps: list[Step] = list(listed.in_rows(rows, fps).steps)
-    step_windows(steps, rows)
-    return Video(video, steps=steps, truth=timeline)
+def _timed_by_its_video(truth: Annotation, source: Source) -> Annotation:
+    """Labels may count the frames of the video file, whose rate `extract` noted."""
+    note = source.array and Sidecar.read(source.array)
+    if note and truth.unit == "frames" and truth.duration:
+        seconds = truth.duration / note.video_frame_rate
+        if abs(seconds * note.fps - source.rows) <= 2 < abs(truth.duration - source.rows):
+            return truth.in_seconds(note.video_frame_rate)
+    return truth
 
 
 def _check_strides(strides: Mapping[str, int], faults: Faults) -> None:

@@ -1,6 +1,7 @@
 """The one type that every reader of steps, labels, chapters and results gives."""
 
 import dataclasses
+import math
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
@@ -64,6 +65,10 @@ class Annotation:
     def untimed(self) -> "Annotation":
         return Annotation([Step(step.label) for step in self.steps])
 
+    def in_seconds(self, fps: float) -> "Annotation":
+        """For an annotation that counts frames."""
+        return Annotation(self._retimed(1 / fps), "seconds", self.duration and self.duration / fps)
+
     def stride(self, rows: int) -> int:
         """How many of these frames one feature row stands for."""
         if self.unit != "frames" or self.duration is None:
@@ -89,16 +94,17 @@ class Annotation:
                 f"the time {latest:g} is past the video's end, at {rows / scale:g}; "
                 "check the frame rate"
             )
+        return Annotation(self._retimed(scale, rows), "frames", rows)
 
-        def row(time: float | None, last: int) -> float | None:
+    def _retimed(self, scale: float, end: float = math.inf) -> list[Step]:
+        def time(value: float | None, last: float) -> float | None:
             # Rounding keeps a time that names a row's first instant inside that row.
-            return None if time is None else min(round(time * scale, 6), last)
+            return None if value is None else min(round(value * scale, 6), last)
 
-        steps = [
-            Step(s.label, row(s.start, rows), row(s.end, rows), row(s.moment, rows - 1), s.score)
+        return [
+            Step(s.label, time(s.start, end), time(s.end, end), time(s.moment, end - 1), s.score)
             for s in self.steps
         ]
-        return Annotation(steps, "frames", rows)
 
     def timeline(self, video: str = "", duration: float | None = None) -> Timeline:
         """The steps as segments, background left out.

@@ -9,13 +9,27 @@ import numpy as np
 
 from vidalign import limits
 from vidalign.errors import InputError
+from vidalign.formats import files, sidecar
 
-SUFFIXES = (".npy",)
 LAYOUTS = ("auto", "time_first", "time_last")
 
 _SAMPLE = 384
 _CLEAR_LEAD = 0.15
 """By how much neighbours must correlate better along one axis for that axis to be time."""
+
+
+def find(source: files.PathLike, prefer_videos: bool = False) -> dict[str, Path]:
+    """Each video's array or video file. Where it has both, the array, unless told otherwise."""
+    paths = files.list_files(source, (".npy", *files.VIDEO_SUFFIXES))
+    arrays, videos = (
+        files.by_id((files.file_id(p), p, p) for p in paths if is_array(p) == wanted)
+        for wanted in (True, False)
+    )
+    return dict(sorted((arrays | videos if prefer_videos else videos | arrays).items()))
+
+
+def is_array(path: Path) -> bool:
+    return path.suffix.lower() == ".npy"
 
 
 def open_array(source: Path | np.ndarray) -> np.ndarray:
@@ -54,7 +68,7 @@ class Layout:
     @classmethod
     def infer(
         cls,
-        sources: Mapping[str, Path | np.ndarray],
+        sources: Mapping[str, Path],
         layout: str = "auto",
         width: int | None = None,
         frames: Mapping[str, float] | None = None,
@@ -62,6 +76,10 @@ class Layout:
         """Works out the width, unless given. `frames` holds the videos' label counts, if known."""
         if layout not in LAYOUTS:
             raise InputError(f"expected a layout from {LAYOUTS}, got {layout!r}")
+        if layout == "auto" and all(
+            path.with_suffix(sidecar.SUFFIX).exists() for path in sources.values()
+        ):
+            layout = "time_first"
         shapes, faults = {}, []
         for video, source in sources.items():
             try:
@@ -112,7 +130,7 @@ def check_finite(features: np.ndarray) -> None:
 
 def _shared_width(
     shapes: Mapping[str, tuple[int, ...]],
-    sources: Mapping[str, Path | np.ndarray],
+    sources: Mapping[str, Path],
     frames: Mapping[str, float],
 ) -> int:
     """The size that most arrays share. Where the other could be it too, the data decides."""

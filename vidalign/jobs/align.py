@@ -25,10 +25,11 @@ def align(
     format: str = "json",
     fps: float | None = None,
     layout: str = "auto",
+    backbone: str | None = None,
 ) -> dict[str, Timeline]:
     """Returns one segment per step for each video and, given an output folder, writes them."""
-    aligner = load(model)
-    inputs = Inputs(input, videos, aligner.contents, layout, fps)
+    aligner = load(model, backbone)
+    inputs = Inputs(aligner.reader, input, videos, layout, fps)
     if len(inputs.paths) == 1 and Path(steps).is_file():
         lists = {video: read_annotation(steps, video) for video in inputs.paths}
     else:

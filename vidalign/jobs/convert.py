@@ -1,96 +1,109 @@
 """Users' files to sharded TFRecords."""
 
-import collections
+import dataclasses
 import logging
-import os
-from collections.abc import Collection, Iterator, Sequence
-
-import tensorflow as tf
-from tqdm import tqdm
+import tempfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from vidalign import limits
-from vidalign.data import records, sources, storage
-from vidalign.data.schema import Video
+from vidalign.data import sources
+from vidalign.data.conversion import write_records
+from vidalign.data.records import Contents, Records
 from vidalign.errors import Faults, InputError
-from vidalign.formats.annotation import BACKGROUND_NAMES
-from vidalign.formats.files import Ids, PathLike
+from vidalign.formats import features as feature_files
+from vidalign.formats import files, read_annotations
+from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
+from vidalign.formats.sidecar import shared_origin
+from vidalign.jobs.extract import extract
+from vidalign.pretrained import backbones
 from vidalign.segments import BACKGROUND
-
-_SHARD_BYTES = 128_000_000
 
 logger = logging.getLogger(__name__)
 
 
 def convert(
-    output: PathLike,
+    output: files.PathLike,
     *,
-    features: PathLike | None = None,
-    steps: PathLike | None = None,
-    labels: PathLike | None = None,
-    videos: Ids = None,
+    features: files.PathLike | None = None,
+    steps: files.PathLike | None = None,
+    labels: files.PathLike | None = None,
+    videos: files.Ids = None,
     fps: float | None = None,
     layout: str = "auto",
     background: Collection[str] = BACKGROUND_NAMES,
-) -> records.Records:
+    backbone: str | None = None,
+    keep_frames: bool = False,
+) -> Records:
     """Writes a records folder, or names every bad video and leaves the output as it was.
 
-    Videos with labels but no steps take their steps from the order of the labels.
+    `features` may be video files, which are then extracted. A video with labels but no steps
+    takes its steps from the order of the labels.
     """
     if features is None or (steps is None and labels is None):
         raise InputError("expected --features, with --steps or --labels")
-    faults = Faults()
-    planned, fps = sources.for_steps(
-        features, steps, labels, videos, fps, layout, background, faults
+    ids, faults = files.read_ids(videos), Faults()
+    spelling = Spellings(background=background)
+    lists, truths = (
+        {v: a.respelled(spelling) for v, a in read_annotations(path, kind, ids, faults).items()}
+        if path
+        else {}
+        for path, kind in ((steps, "steps"), (labels, "labels"))
     )
-    is_new = not tf.io.gfile.exists(os.fspath(output))
-    with storage.os_errors(output):
-        tf.io.gfile.makedirs(os.fspath(output))
-    groups = _group(planned)
-    try:
-        with tqdm(desc="convert", total=len(planned), disable=None, leave=False) as bar:
-            shards = [
-                records.write_shard(output, index, _load(group, faults, bar))
-                for index, group in enumerate(groups)
-            ]
-        faults.raise_any()
-        written = records.publish(output, _contents(planned, fps), shards)
-    except BaseException:
-        for index in range(len(groups)):
-            storage.remove(storage.join(output, f"{index}{storage.PARTIAL}"))
-        if is_new:
-            storage.remove(os.fspath(output))
-        raise
-    logger.info("%s: %d videos in %d shards", output, len(written), len(shards))
+    found = feature_files.find(features, prefer_videos=keep_frames or backbone is not None)
+    paths = _pair(found, features, truths | lists, steps or labels, ids, faults)
+
+    with tempfile.TemporaryDirectory(prefix="vidalign-") as scratch:
+        footage = {v: path for v, path in paths.items() if not feature_files.is_array(path)}
+        if (keep_frames or backbone) and footage != paths:
+            raise InputError("--backbone and --keep_frames need video files, not features")
+        if footage:
+            faults.raise_any()  # Extraction is slow, so it waits for sound lists.
+            backbone = backbone or backbones.DEFAULT
+            paths |= extract(features, scratch, backbone=backbone, fps=fps, videos=footage)
+        backbone, fps = shared_origin(paths, fps)
+        by_id = sources.with_features(paths, layout, truths, faults)
+        planned = sources.with_steps(by_id, lists, truths, fps, faults)
+        if keep_frames:
+            planned = [dataclasses.replace(s, frames=footage[s.video.id]) for s in planned]
+        written = write_records(output, planned, _contents(planned, fps, backbone), faults)
+    logger.info("%s: %d videos", output, len(written))
     return written
 
 
-def _group(planned: Sequence[sources.Source]) -> list[list[sources.Source]]:
-    groups, size = collections.defaultdict(list), 0
-    for source in planned:
-        groups[size // _SHARD_BYTES].append(source)
-        size += source.size
-    return list(groups.values())
+def _pair(
+    paths: Mapping[str, Path],
+    source: files.PathLike,
+    annotations: Mapping[str, Annotation],
+    annotations_source: object,
+    ids: list[str] | None,
+    faults: Faults,
+) -> dict[str, Path]:
+    """The videos that have both sides. With no ids given, every file must find its partner."""
+    if ids is None:
+        ids = sorted({*paths} if Path(source).is_file() else {*paths, *annotations})
+    for video in ids:
+        with faults.of(video):
+            if video not in paths:
+                raise InputError(f"missing from {source}; --videos can leave it out")
+            if video not in annotations:
+                raise InputError(f"has no usable file in {annotations_source}")
+    paired = {video: paths[video] for video in ids if video in paths and video in annotations}
+    if not paired:
+        raise InputError("\n".join(faults.messages) or "expected at least one video")
+    return paired
 
 
-def _load(group: Sequence[sources.Source], faults: Faults, bar: tqdm) -> Iterator[Video]:
-    for source in group:
-        with faults.of(source.video.id):
-            video = source.load()
-            if not faults.messages:
-                yield video
-        bar.update()
-
-
-def _contents(planned: Sequence[sources.Source], fps: float | None) -> records.Contents:
-    listed = [
-        s.label for source in planned for s in source.video.steps or () if s.label != BACKGROUND
-    ]
+def _contents(planned: list[sources.Source], fps: float | None, backbone: str | None) -> Contents:
+    listed = [step.label for source in planned for step in source.video.steps or ()]
+    listed = [label for label in listed if label != BACKGROUND]
     limits.check(len({*listed}), limits.CLASSES, "classes")
-    return records.Contents(
+    return Contents(
         task="steps",
         videos=[source.video.id for source in planned],
         classes=[BACKGROUND, *sorted({*listed})],
-        width=planned[0].layout.width,
+        width=next((source.layout.width for source in planned if source.layout), None),
         fps=fps,
-        frames_per_step=sum(source.frames for source in planned) / max(len(listed), 1),
+        backbone=backbone,
+        frames_per_step=sum(source.rows for source in planned) / max(len(listed), 1),
     )

@@ -7,13 +7,12 @@ from tqdm import tqdm
 
 from vidalign import metrics
 from vidalign.data.records import Records
-from vidalign.errors import InputError
+from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, Spellings
 from vidalign.formats.files import PathLike
 from vidalign.formats.scores import write_scores
 from vidalign.segments import Timeline, equal_parts
 from vidalign.trained import TrainedAligner, load
-from vidalign.trained.inputs import Clip
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +32,8 @@ def evaluate(
             f"{records}: has features {data.contents.width} wide, "
             f"but the model takes {trained.contents.width}"
         )
+    with naming(records):
+        trained.reader.check_origin(data.contents.backbone, data.contents.fps)
     seen = sorted({*data.contents.videos} & {*trained.contents.videos})
     if seen:
         logger.warning("%d of these videos were in training, such as %s", len(seen), seen[0])
@@ -57,7 +58,7 @@ def _run_aligner(
         if video.truth is None:
             raise InputError(f"{video.id}: has no truth to score against; convert with --labels")
         assert video.features is not None and video.steps is not None
-        clip = Clip(video.id, video.features, None)
+        clip = aligner.reader.from_record(video)
         # Timestamps would give the answer away.
         labels = [spelling(step.label) for step in video.steps]
         truths.append(Annotation.of(video.truth).respelled(spelling).timeline(video.id))

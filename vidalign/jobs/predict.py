@@ -17,10 +17,11 @@ def predict(
     decoder: str | None = None,
     fps: float | None = None,
     layout: str = "auto",
+    backbone: str | None = None,
 ) -> dict[str, Timeline]:
     """Returns each video's segments by id and, given an output folder, writes them there."""
-    aligner = load(model)
-    inputs = Inputs(input, videos, aligner.contents, layout, fps)
+    aligner = load(model, backbone)
+    inputs = Inputs(aligner.reader, input, videos, layout, fps)
     return produce(
         inputs.paths, lambda video: aligner.predict(inputs.read(video), decoder), output, format
     )

@@ -2,16 +2,22 @@
 
 from vidalign.layers.blstm import BLSTM
 from vidalign.layers.dilated_conv import DilatedConvStack
+from vidalign.layers.hub_i3d import HubI3D
 from vidalign.layers.reduced_ctc import ReducedCTC, ReducedCTCLoss
+from vidalign.layers.res3d import Res3D
 from vidalign.layers.separable_conv import SeparableConvStack
+from vidalign.layers.slowfast import SlowFast
 from vidalign.layers.transformer import TransformerBlock, TransformerDecoder, TransformerEncoder
 
 __all__ = [
     "BLSTM",
     "DilatedConvStack",
+    "HubI3D",
     "ReducedCTC",
     "ReducedCTCLoss",
+    "Res3D",
     "SeparableConvStack",
+    "SlowFast",
     "TransformerBlock",
     "TransformerDecoder",
     "TransformerEncoder",

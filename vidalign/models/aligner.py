@@ -20,10 +20,12 @@ from vidalign.formats.annotation import Annotation
 from vidalign.models.base import Tallies, TaskModel
 from vidalign.models.guide import Guide
 from vidalign.models.inputs import Standardize
+from vidalign.models.pixels import backbone_features
 from vidalign.models.supervision import allowed_steps
 from vidalign.ops import pooling
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.similarity import cluster_similarity
+from vidalign.pretrained.backbones import open_backbone
 from vidalign.segments import BACKGROUND, Step
 
 _ROWS_PER_STEP = 16
@@ -75,6 +77,10 @@ class Aligner(TaskModel):
             sizes = classes, self.encoder.width, config.decoder_depth, _heads(config, classes)
             self.decoder = layers.TransformerDecoder(*sizes, config.dropout, name="decoder")
             self.decoder.build((None, None))
+        if config.finetune:
+            if not contents.backbone or contents.backbone.startswith(("hub:", "thumbnail")):
+                raise InputError("finetune needs records from a ResNet or an imported backbone")
+            self.pretrained = open_backbone(contents.backbone)
         self.built = True
 
     @tf.function(input_signature=[tf.TensorSpec([None, None])], autograph=False)
@@ -128,6 +134,10 @@ class Aligner(TaskModel):
             "step_count": np.int32(len(steps)),
             "times": np.array([step.times for step in steps], np.float32).reshape(-1, 3),
         }
+        if self.pretrained is not None:
+            if not video.jpegs:
+                raise InputError("has no frames to finetune on; convert videos with --keep_frames")
+            example["jpegs"] = np.array(video.jpegs, object)
         if allowed is not None:
             example["allowed"] = allowed
         if self.config.similarity != "none":
@@ -152,7 +162,7 @@ class Aligner(TaskModel):
     def losses_of(
         self, batch: Batch, progress: tf.Tensor, training: bool
     ) -> tuple[tf.Tensor, Tallies]:
-        rows = self.standardize(batch["pooled"], training=training)
+        rows = self.standardize(self._pooled(batch), training=training)
         mask = tf.sequence_mask(batch["length"], tf.shape(rows)[1])
         mask &= batch["weight"][:, None] > 0
         encoding = self.encoder(rows, mask=mask, training=training)
@@ -171,6 +181,13 @@ class Aligner(TaskModel):
             losses += _list_loss(next_steps, batch["steps"], batch["step_count"])
         return losses, tallies
 
+    def _pooled(self, batch: Batch) -> tf.Tensor:
+        if self.pretrained is None:
+            return batch["pooled"]
+        features = backbone_features(self.pretrained, batch["jpegs"])
+        pooled = pooling.pool(features, batch["frames"], batch["pool"])
+        return tf.ensure_shape(pooled, [None, None, *self.standardize.scale.shape])
+
     def track(self, tallies: Tallies, share: tf.Tensor) -> None:
         if self.guide is not None:
             self.guide.track(tallies, share)
@@ -183,8 +200,12 @@ class Aligner(TaskModel):
             spread = [TYPICAL_SPREAD] * len(by_class)
             rough = decoding.Durations(by_class.tolist(), spread, float(step), 2 * by_class[0])
             background = 0
+        specs = {key: tf.TensorSpec([1, *s.shape], s.dtype) for key, s in examples.specs.items()}
+        pooled = tf.function(self._pooled, input_signature=[specs], autograph=False)
         for example in itertools.islice(examples, _VIDEOS_FOR_DURATIONS):
-            encoding = self.encode(example["pooled"])
+            encoding = self.encode(
+                pooled({key: np.array(x)[None] for key, x in example.items()})[0]
+            )
             scores = self.frame_scores(encoding, example["frames"], example["pool"])
             times = [[None if np.isnan(t) else t for t in row] for row in example["times"]]
             steps = [Step(int(c), *t) for c, t in zip(example["steps"], times, strict=True)]

@@ -25,6 +25,8 @@ class TaskModel(keras.Model):
     def __init__(self, config: Any, contents: Contents) -> None:
         super().__init__(name="model")
         self.config, self.contents = config, contents
+        self.pretrained: keras.layers.Layer | None = None
+        """With `finetune`, the published network that is trained, gently, with the rest."""
 
     def prepare(self, video: Video) -> Example:
         """Does, once, the work on a video that no weight affects."""

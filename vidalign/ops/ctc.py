@@ -41,7 +41,9 @@ def reduced_ctc_loss(
     @tf.custom_gradient
     def loss_of(logits: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
         loss, gradient = _loss_and_gradient(tf.stop_gradient(logits), *lattice)
-        return loss, lambda upstream: tf.cast(upstream[:, None, None] * gradient, logits.dtype)
+        return loss, lambda upstream: tf.cast(
+            tf.reshape(upstream, [-1, 1, 1]) * gradient, logits.dtype
+        )
 
     return loss_of(_batch_major(logits))
 
@@ -62,7 +64,7 @@ def reduced_ctc_posteriors(
     the padding and for a video with no path, and carries no gradient.
     """
     lattice = _tensors(labels, label_length, logit_length, similarity, theta, blank_index)
-    return _sum_paths(_log_softmax(tf.stop_gradient(_batch_major(logits))), *lattice)[1]
+    return _sum_paths(_widened(tf.stop_gradient(_batch_major(logits))), *lattice)[1]
 
 
 def _batch_major(logits: TensorLike) -> tf.Tensor:
@@ -83,20 +85,16 @@ def _tensors(
     """Python values become tensors here, so that a new value never costs a new trace."""
     if not tf.is_tensor(theta) and theta <= 0:
         raise ValueError(f"expected a positive theta, got {theta}")
-    return [
-        *(tf.cast(value, tf.int32) for value in (labels, label_length, logit_length)),
-        None if similarity is None else tf.stop_gradient(tf.cast(similarity, tf.float32)),
-        tf.cast(theta, tf.float32),
-        None if blank_index is None else tf.cast(blank_index, tf.int32),
-    ]
+    values = labels, label_length, logit_length, similarity, theta, blank_index
+    return [None if value is None else tf.convert_to_tensor(value) for value in values]
 
 
-def _log_softmax(logits: tf.Tensor) -> tf.Tensor:
-    return tf.nn.log_softmax(logits if logits.dtype == tf.float64 else tf.cast(logits, tf.float32))
+def _widened(logits: tf.Tensor) -> tf.Tensor:
+    return logits if logits.dtype == tf.float64 else tf.cast(logits, tf.float32)
 
 
 def _sum_paths(
-    log_probs: tf.Tensor,
+    logits: tf.Tensor,
     labels: tf.Tensor,
     label_length: tf.Tensor,
     logit_length: tf.Tensor,
@@ -104,11 +102,18 @@ def _sum_paths(
     theta: tf.Tensor,
     blank: tf.Tensor | None,
 ) -> tuple[tf.Tensor, tf.Tensor]:
+    labels, label_length, logit_length = (
+        tf.cast(value, tf.int32) for value in (labels, label_length, logit_length)
+    )
     if blank is not None:
-        blank = tf.where(blank < 0, blank + tf.shape(log_probs)[2], blank)
-    # Eq. 6, as the log weight of changing label relative to keeping it.
-    change = None if similarity is None else tf.math.log(theta / tf.maximum(similarity, theta))
-    return sum_paths(log_probs, logit_length, step_chain(labels, label_length, blank), change)
+        blank = tf.cast(blank, tf.int32)
+        blank = tf.where(blank < 0, blank + tf.shape(logits)[2], blank)
+    change = None
+    if similarity is not None:
+        # Eq. 6, as the log weight of changing label relative to keeping it.
+        similarity, theta = (tf.stop_gradient(tf.cast(x, tf.float32)) for x in (similarity, theta))
+        change = tf.math.log(theta / tf.maximum(similarity, theta))
+    return sum_paths(logits, logit_length, step_chain(labels, label_length, blank), change)
 
 
 @traced
@@ -119,8 +124,13 @@ def _loss_and_gradient(
     logit_length: tf.Tensor,
     *weights: tf.Tensor | None,
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    log_probs = _log_softmax(logits)
-    log_total, posteriors = _sum_paths(log_probs, labels, label_length, logit_length, *weights)
+    # A frame's normaliser is the same on every path, so the lattice can take raw logits.
+    logits = _widened(logits)
+    log_total, posteriors = _sum_paths(logits, labels, label_length, logit_length, *weights)
     counted = tf.sequence_mask(logit_length, tf.shape(logits)[1]) & (log_total != LOG_ZERO)[:, None]
-    gradient = tf.where(counted[:, :, None], tf.exp(log_probs) - posteriors, 0)  # Eq. 7
-    return tf.cast(-log_total, log_probs.dtype), gradient
+    probs = tf.nn.softmax(logits)
+    normaliser = tf.reduce_max(logits, axis=2) - tf.math.log(tf.reduce_max(probs, axis=2))
+    loss = tf.reduce_sum(tf.cast(tf.where(counted, normaliser, 0), tf.float64), axis=1) - log_total
+    return tf.cast(loss, logits.dtype), tf.where(
+        counted[:, :, None], probs - posteriors, 0
+    )  # Eq. 7

@@ -9,7 +9,11 @@ from vidalign.training.run import Run
 _WRAPPERS: dict[str, Any] = {"steps": TrainedAligner}
 
 
-def load(run: PathLike) -> TrainedAligner:
-    """Opens the folder that `train` wrote. No code in it is ever run."""
+def load(run: PathLike, backbone: str | None = None) -> TrainedAligner:
+    """Opens the folder that `train` wrote. No code in it is ever run.
+
+    To take video files, a run whose backbone is a TF-Hub program, or a file that has moved,
+    needs it named in `backbone`.
+    """
     network, learned = Run(run).load_model()
-    return _WRAPPERS[network.contents.task](network, learned)
+    return _WRAPPERS[network.contents.task](network, learned, backbone)

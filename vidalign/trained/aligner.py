@@ -19,14 +19,17 @@ from vidalign.formats.readers import read_annotation
 from vidalign.models.aligner import Aligner, pooled_rows
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.segments import Step, Timeline
-from vidalign.trained.inputs import Clip, Source, read_clip
+from vidalign.trained.inputs import Clip, Reader, Source
 
 
 class TrainedAligner:
     """Times are in seconds when the frame rate is known, and in frames otherwise."""
 
-    def __init__(self, network: Aligner, learned: dict[str, Any]) -> None:
+    def __init__(
+        self, network: Aligner, learned: dict[str, Any], backbone: str | None = None
+    ) -> None:
         self.network, self.contents = network, network.contents
+        self.reader = Reader(self.contents, network.pretrained, backbone)
         self.classes = self.contents.classes
         self.durations = decoding.Durations(**learned["durations"])
         self.orders = {
@@ -39,11 +42,11 @@ class TrainedAligner:
 
     def scores(self, video: Source) -> np.ndarray:
         """(frames, classes) log probabilities, in the order of `classes`."""
-        return self._scores(read_clip(video, self.contents))[0]
+        return self._scores(self.reader.read(video))[0]
 
     def predict(self, video: Source, decoder: str | None = None) -> Timeline:
         """Finds the steps and their times. `decoder` is one of DECODERS; by default, the run's."""
-        clip, decoder = read_clip(video, self.contents), decoder or self.network.config.decoder
+        clip, decoder = self.reader.read(video), decoder or self.network.config.decoder
         scores, encoding = self._scores(clip)
         with naming(clip.id):
             if decoder in self.orders:
@@ -63,7 +66,7 @@ class TrainedAligner:
 
     def align(self, video: Source, steps: PathLike | Sequence[str | Step] | Annotation) -> Timeline:
         """Times the given steps: one segment each, in order, meeting any times that they carry."""
-        clip = read_clip(video, self.contents)
+        clip = self.reader.read(video)
         if isinstance(steps, str | os.PathLike):
             steps = read_annotation(steps, clip.id)
         elif not isinstance(steps, Annotation):

@@ -1,13 +1,19 @@
-"""What a trained model is given: paths or arrays, checked against its training data."""
+"""What a trained model is given: videos, feature files or arrays, checked against its data."""
 
 import dataclasses
 import os
+from pathlib import Path
 
 import numpy as np
+import tensorflow as tf
 
+from vidalign.data import extraction
 from vidalign.data.records import Contents
+from vidalign.data.schema import Video
 from vidalign.errors import InputError, naming
 from vidalign.formats import features, files
+from vidalign.formats.sidecar import shared_origin
+from vidalign.pretrained.backbones import Backbone, open_backbone, same_weights
 from vidalign.segments import Timeline
 
 
@@ -26,40 +32,101 @@ class Clip:
 Source = files.PathLike | np.ndarray | Clip
 
 
+class Reader:
+    """Makes clips for one model.
+
+    Args:
+        contents: the model's training data.
+        tuned: the model's own backbone, if training changed it.
+        backbone: where the run's backbone is now, if it has moved or is a TF-Hub program.
+    """
+
+    def __init__(self, contents: Contents, tuned: Backbone | None, backbone: str | None) -> None:
+        self.contents, self.tuned = contents, tuned
+        self._backbone, self._stated = tuned, backbone
+
+    def read(
+        self, source: Source, layout: features.Layout | None = None, fps: float | None = None
+    ) -> Clip:
+        if isinstance(source, Clip):
+            return source
+        width = self.contents.width
+        if width is None:
+            raise InputError("this model was trained on speech alone")
+        if not isinstance(source, str | os.PathLike):
+            # An array from Python follows the documented order when its shape allows both.
+            array = features.Layout(width, 0).orient(features.open_array(np.asarray(source)))
+            features.check_finite(array)
+            return Clip("video", array, self.contents.fps)
+        (path, *others) = features.find(source).values()
+        with naming(files.file_id(path)):
+            if others:
+                raise InputError(f"expected one video, got the folder {source}")
+            if not features.is_array(path):
+                backbone, fps = self._open_backbone(), self.contents.fps
+                assert fps
+                array = extraction.features_of(extraction.read_clips(path, backbone, fps), backbone)
+            else:
+                fps = self.check_origin(*shared_origin({files.file_id(path): path}, fps))
+                array = (layout or features.Layout(width)).orient(features.open_array(path))
+                features.check_finite(array)
+                if self.tuned is not None:
+                    raise InputError("this model trained its own backbone, so it needs the video")
+        return Clip(files.file_id(path), array, fps)
+
+    def from_record(self, video: Video) -> Clip:
+        """A clip whose times stay in frames."""
+        assert video.features is not None
+        if self.tuned is None:
+            return Clip(video.id, video.features, None)
+        if not video.jpegs:
+            raise InputError(
+                f"{video.id}: has no frames for this model; convert with --keep_frames"
+            )
+        clips = extraction.decompress(tf.constant(video.jpegs), self.tuned)
+        batches = tf.data.Dataset.from_tensor_slices(clips).batch(8).as_numpy_iterator()
+        return Clip(video.id, extraction.features_of(batches, self.tuned), None)
+
+    def check_origin(self, backbone: str | None, fps: float | None) -> float | None:
+        """Refuses features of another kind than the model's, and returns their frame rate."""
+        own = self.contents
+        if backbone and own.backbone and not same_weights(backbone, own.backbone):
+            raise InputError(f"expected features from {own.backbone}, got them from {backbone}")
+        if fps and own.fps and abs(fps / own.fps - 1) > 0.01:
+            raise InputError(f"expected features at {own.fps:g} fps, got {fps:g}")
+        return fps or own.fps
+
+    def _open_backbone(self) -> Backbone:
+        own = self.contents.backbone
+        if own is None:
+            raise InputError("this model's features did not come from extract, so give it features")
+        if self._backbone is None:
+            if own.startswith("hub:") and self._stated is None:
+                raise InputError(f"its backbone is a program; to run it, pass --backbone={own}")
+            opened = open_backbone(self._stated or own)
+            self.check_origin(opened.label, None)
+            self._backbone = opened
+        return self._backbone
+
+
 class Inputs:
     """The videos in a file or folder, to be read one at a time."""
 
     def __init__(
         self,
+        reader: Reader,
         source: files.PathLike,
         videos: files.Ids,
-        contents: Contents,
-        layout: str = "auto",
-        fps: float | None = None,
+        layout: str,
+        fps: float | None,
     ) -> None:
-        found = files.find(source, features.SUFFIXES)
-        self.paths = files.select(found, files.read_ids(videos), source)
-        self.layout = features.Layout.infer(self.paths, layout, contents.width)
-        self.fps = fps or contents.fps
-        if fps is not None and (not 0 < fps < 1e6 or contents.fps not in (None, fps)):
-            raise InputError(f"expected --fps to be {contents.fps or 'positive'}, got {fps}")
+        found = features.find(source, prefer_videos=reader.tuned is not None)
+        self.paths: dict[str, Path] = files.select(found, files.read_ids(videos), source)
+        arrays = {v: path for v, path in self.paths.items() if features.is_array(path)}
+        self._layout = (
+            features.Layout.infer(arrays, layout, reader.contents.width) if arrays else None
+        )
+        self._reader, self._fps = reader, fps
 
     def read(self, video: str) -> Clip:
-        with naming(video):
-            array = self.layout.orient(features.open_array(self.paths[video]))
-            features.check_finite(array)
-        return Clip(video, array, self.fps)
-
-
-def read_clip(source: Source, contents: Contents) -> Clip:
-    if isinstance(source, Clip):
-        return source
-    if isinstance(source, str | os.PathLike):
-        inputs = Inputs(source, None, contents)
-        if len(inputs.paths) > 1:
-            raise InputError(f"{source}: expected one video, got a folder of {len(inputs.paths)}")
-        return inputs.read(*inputs.paths)
-    assert contents.width
-    array = features.Layout(contents.width, 0).orient(features.open_array(np.asarray(source)))
-    features.check_finite(array)
-    return Clip("video", array, contents.fps)
+        return self._reader.read(self.paths[video], self._layout, self._fps)

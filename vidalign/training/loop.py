@@ -12,8 +12,9 @@ from tqdm import tqdm
 from vidalign.data.batches import Batch, Examples
 from vidalign.errors import InputError
 from vidalign.models.base import TaskModel
+from vidalign.training.optimizers import Optimizers
 from vidalign.training.run import CHECKPOINT, Run
-from vidalign.training.schedule import Schedule, make_optimizer
+from vidalign.training.schedule import Schedule
 
 _CHECKPOINT_SECONDS = 60
 
@@ -26,9 +27,8 @@ class Trainer:
         per_epoch = math.ceil(len(examples) / self.batch_size)
         enough = max(math.ceil(model.least_updates / per_epoch), model.least_epochs)
         self.schedule = Schedule(config, config.epochs or enough, per_epoch)
-        self.optimizer = make_optimizer(config)
-        self.optimizer.build(model.trainable_variables)
-        variables = [self.schedule, *model.variables, *self.optimizer.variables]
+        self.optimizers = Optimizers(model)
+        variables = [self.schedule, *model.variables, *self.optimizers.variables]
         self.state = {str(index): variable for index, variable in enumerate(variables)}
 
     def fit(self, names: Sequence[str]) -> None:
@@ -82,9 +82,7 @@ class Trainer:
         with tf.GradientTape() as tape:
             losses, tallies = self.model.losses_of(batch, progress, training=True)
             loss = tf.reduce_sum(losses * batch["weight"]) / videos
-        variables = self.model.trainable_variables
-        self.optimizer.learning_rate.assign(learning_rate)
-        self.optimizer.apply(tape.gradient(loss, variables), variables)
+        self.optimizers.apply(tape.gradient(loss, self.optimizers.trained), learning_rate)
         self.model.track({**tallies, "videos": videos}, tf.constant(1 / self.schedule.total))
         return losses, batch["index"]
 

@@ -2,7 +2,6 @@
 
 import math
 
-import keras
 import numpy as np
 
 from vidalign.config import Config
@@ -58,10 +57,3 @@ class Schedule:
     def assign(self, values: np.ndarray) -> None:
         for name, value in zip(self._STATE, values, strict=True):
             setattr(self, name, type(getattr(self, name))(value))
-
-
-def make_optimizer(config: Config) -> keras.Optimizer:
-    shared = {"learning_rate": config.learning_rate, "weight_decay": config.weight_decay or None}
-    if config.optimizer == "sgd":
-        return keras.optimizers.SGD(momentum=0.9, **shared)
-    return keras.optimizers.Adam(beta_2=0.99, **shared)

@@ -1,0 +1,67 @@
+"""One video file to its feature rows."""
+
+import concurrent.futures
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from vidalign.errors import InputError
+from vidalign.formats import files, video
+from vidalign.formats.sidecar import SUFFIX, Sidecar
+from vidalign.pretrained.backbones import Backbone
+
+_FRAMES_PER_BATCH = 16
+
+
+def read_clips(path: Path, backbone: Backbone, fps: float) -> Iterator[np.ndarray]:
+    """Batches of (rows, clip, size, size, 3) pixels. A last, partial clip repeats its end."""
+    clip = backbone.clip
+    frames = video.read_frames(path, fps * clip, backbone.size)
+    while batch := list(itertools.islice(frames, max(_FRAMES_PER_BATCH // clip, 1) * clip)):
+        batch += batch[-1:] * (-len(batch) % clip)
+        yield np.reshape(batch, (-1, clip, *batch[0].shape))
+
+
+def features_of(batches: Iterable[np.ndarray], backbone: Backbone) -> np.ndarray:
+    """Runs the network on one batch while another thread decodes the next."""
+    rows, source = [], iter(batches)
+    with concurrent.futures.ThreadPoolExecutor(1) as decoder:
+        pending = decoder.submit(next, source, None)
+        while (clips := pending.result()) is not None:
+            pending = decoder.submit(next, source, None)
+            rows.append(backbone.features(clips).numpy())
+    return np.concatenate(rows)
+
+
+def extract_file(source: Path, target: Path, backbone: Backbone, fps: float) -> None:
+    """Writes the features and their sidecar, unless both are there and up to date."""
+    status, facts = source.stat(), video.probe(source)
+    note = Sidecar(backbone.label, fps, facts.frame_rate, [status.st_size, status.st_mtime_ns])
+    if Sidecar.read(target) == note:
+        return
+    if target.exists() and not target.with_suffix(SUFFIX).exists():
+        raise InputError(f"{target} was not made by extract; move it, or choose another output")
+    features = features_of(read_clips(source, backbone, fps), backbone)
+    with files.replacing(target) as partial:
+        np.save(partial, features)
+        # In this order, a kill at any point leaves no array under the wrong note.
+        target.unlink(missing_ok=True)
+        note.write(target)
+
+
+def compress(batches: Iterable[np.ndarray]) -> list[bytes]:
+    """Every frame as a JPEG, for records that the backbone will be trained on."""
+    frames = (frame for clips in batches for clip in clips for frame in clip)
+    return [tf.io.encode_jpeg(frame, quality=95).numpy() for frame in frames]
+
+
+def decompress(frames: tf.Tensor, backbone: Backbone) -> tf.Tensor:
+    """JPEG strings back to (rows, clip, size, size, 3)."""
+    shape = [backbone.size, backbone.size, 3]
+    pixels = tf.map_fn(
+        lambda jpeg: tf.io.decode_jpeg(jpeg, 3), frames, fn_output_signature=tf.uint8
+    )
+    return tf.reshape(pixels, [-1, backbone.clip, *shape])

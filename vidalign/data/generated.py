@@ -1,0 +1,48 @@
+"""Cartoon cooking videos with known timing, for the demo."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from vidalign.formats.files import write_text
+from vidalign.formats.video import write_video
+from vidalign.segments import BACKGROUND
+
+FPS = 10
+STEPS = {
+    "crack egg": (250, 200, 40),
+    "whisk": (90, 170, 240),
+    "heat pan": (225, 70, 50),
+    "pour": (245, 240, 220),
+    "add herbs": (70, 175, 90),
+    "serve": (190, 110, 200),
+}
+"""Each step is a ball of its own colour, which moves in its own way."""
+_HEIGHT, _WIDTH = 180, 320
+
+
+def write_example(folder: Path, video: str, random: np.random.Generator) -> None:
+    """Writes `videos/`, `steps/` and `labels/` files for one video."""
+    steps, labels = random.permutation([*STEPS])[: random.integers(3, 7)].tolist(), []
+    for step in steps:
+        labels += [BACKGROUND] * random.integers(3 * FPS) + [step] * random.integers(
+            3 * FPS, 9 * FPS
+        )
+    (folder / "videos").mkdir(parents=True, exist_ok=True)
+    write_video(folder / "videos" / f"{video}.mp4", _draw(labels, random), FPS)
+    write_text(folder / "steps" / f"{video}.txt", "\n".join(steps) + "\n")
+    write_text(folder / "labels" / f"{video}.txt", "\n".join(labels) + "\n")
+
+
+def _draw(labels: list[str], random: np.random.Generator) -> Iterator[np.ndarray]:
+    y, x = np.ogrid[:_HEIGHT, :_WIDTH]
+    kitchen = np.empty((_HEIGHT, _WIDTH, 3), np.uint8)
+    kitchen[:130], kitchen[130:] = random.integers(30, 70, (2, 3))
+    for index, label in enumerate(labels):
+        frame = kitchen.copy()
+        if label != BACKGROUND:
+            kind, phase = [*STEPS].index(label), index / 3
+            centre = 90 + 8 * (kind % 3) * np.sin(phase), 160 + 15 * (kind // 2) * np.cos(phase)
+            frame[(y - centre[0]) ** 2 + (x - centre[1]) ** 2 < 60**2] = STEPS[label]
+        yield frame

@@ -1,0 +1,1 @@
+"""Networks with published weights. A missing checkpoint is an error, never random weights."""

@@ -1,0 +1,100 @@
+"""A backbone, named by one string, turns each row's short clip of frames into one feature row."""
+
+import functools
+import hashlib
+import re
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+
+from vidalign.errors import InputError
+from vidalign.layers import HubI3D, SlowFast
+from vidalign.pretrained import resnets
+
+DEFAULT = "resnet18"
+
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_KINETICS = (0.45,) * 3, (0.225,) * 3
+_AS_IS = (0.0,) * 3, (1.0,) * 3
+
+
+class Backbone(keras.layers.Layer):
+    """Maps (rows, clip, size, size, 3) uint8 to (rows, width). Clips never overlap.
+
+    Its `label` is the name, with a file's checksum added, and is what records and runs keep.
+    """
+
+    def __init__(
+        self,
+        label: str,
+        network: keras.layers.Layer | None,
+        size: int,
+        clip: int,
+        fps: float,
+        scaling: tuple[tuple[float, ...], ...],
+    ) -> None:
+        super().__init__(name="backbone", dtype="float32")
+        self.label, self.network, self.scaling = label, network, scaling
+        self.size, self.clip, self.fps = size, clip, fps
+        self.width = 3 * size**2 if network is None else network.width
+        self.built = True
+        signature = [tf.TensorSpec([None, clip, size, size, 3], tf.uint8)]
+        self.features = tf.function(self.call, input_signature=signature, autograph=False)
+
+    def call(self, clips: tf.Tensor) -> tf.Tensor:
+        mean, deviation = (tf.constant(values) * 255 for values in self.scaling)
+        pixels = (tf.cast(clips, tf.float32) - mean) / deviation
+        if self.network is None:
+            return tf.reshape(pixels, [-1, self.width])
+        # Batch norm keeps its published statistics: a few videos are too small a batch.
+        features = tf.cast(self.network(pixels, training=False), tf.float32)
+        return tf.reduce_mean(features, axis=1) if len(features.shape) == 3 else features
+
+
+def open_backbone(label: str) -> Backbone:
+    """Opens resnet18, resnet50, thumbnail, hub:HANDLE or FILE.safetensors. @112 sets the size."""
+    parts = re.fullmatch(r"(.*?)(@[1-9]\d{0,2})?(#[0-9a-f]{16})?", label, re.S)
+    assert parts
+    name, sized, checksum = parts.groups("")
+    size = int(sized[1:] or 224)
+    if name == "thumbnail":
+        return Backbone(name + sized, None, int(sized[1:] or 8), 1, 5.0, _AS_IS)
+    if name in ("resnet18", "resnet50"):
+        image_network = resnets.imagenet_res3d(int(name[-2:]), name="network")
+        return Backbone(name + sized, image_network, size, 1, 5.0, _IMAGENET)
+    if name.startswith("hub:"):
+        try:
+            return Backbone(name + sized, HubI3D(name[4:]), size, 16, 1.5, _AS_IS)
+        except (OSError, ValueError, KeyError, tf.errors.OpError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"{name}: could not be loaded as a video model ({cause})") from error
+    if not (name.endswith(".safetensors") and Path(name).is_file()):
+        raise InputError(
+            f"{name}: expected the backbone resnet18, resnet50, thumbnail, hub:HANDLE, "
+            "or a .safetensors file that exists"
+        )
+    with Path(name).open("rb") as file:
+        found = "#" + hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    if checksum not in ("", found):
+        raise InputError(f"{name}: has changed since the features were extracted with it")
+    network = resnets.load(Path(name))
+    clip = 32 if isinstance(network, SlowFast) else 8
+    # Kinetics clips last about two seconds.
+    return Backbone(f"{Path(name).resolve()}{sized}{found}", network, size, clip, 0.5, _KINETICS)
+
+
+def shared_backbone(label: str) -> Backbone:
+    """Opened once per process, for work that does not change its weights."""
+    file = Path(re.split("[@#](?=[^.]*$)", label)[0])
+    return _opened(label, file.stat().st_mtime_ns if file.is_file() else 0)
+
+
+@functools.lru_cache(maxsize=1)
+def _opened(label: str, modified: int) -> Backbone:
+    return open_backbone(label)
+
+
+def same_weights(first: str, second: str) -> bool:
+    """Whether two labels name one backbone, though its file may have moved."""
+    return first.rpartition(".safetensors")[2] == second.rpartition(".safetensors")[2]

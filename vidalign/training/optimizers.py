@@ -1,0 +1,40 @@
+"""One optimizer for the new weights, and a slower one for pretrained weights."""
+
+from collections.abc import Sequence
+
+import keras
+import tensorflow as tf
+
+from vidalign.config import Config
+from vidalign.models.base import TaskModel
+
+
+class Optimizers:
+    def __init__(self, model: TaskModel) -> None:
+        config = model.config
+        old = [] if model.pretrained is None else model.pretrained.trainable_variables
+        old_ids = {id(variable) for variable in old}
+        new = [variable for variable in model.trainable_variables if id(variable) not in old_ids]
+        self.trained = [*new, *old]
+        self._groups = [(_optimizer(config, new), new, 1.0)]
+        if old:
+            pace = config.finetune_rate / config.learning_rate
+            self._groups.append((_optimizer(config, old), old, pace))
+        self.variables = [v for optimizer, *_ in self._groups for v in optimizer.variables]
+
+    def apply(self, gradients: Sequence[tf.Tensor], learning_rate: tf.Tensor) -> None:
+        """`gradients` follow the order of `trained`."""
+        for optimizer, variables, pace in self._groups:
+            optimizer.learning_rate.assign(learning_rate * pace)
+            optimizer.apply(gradients[: len(variables)], variables)
+            gradients = gradients[len(variables) :]
+
+
+def _optimizer(config: Config, variables: list[keras.Variable]) -> keras.Optimizer:
+    decay = config.weight_decay or None
+    if config.optimizer == "sgd":
+        optimizer = keras.optimizers.SGD(momentum=0.9, weight_decay=decay)
+    else:
+        optimizer = keras.optimizers.Adam(beta_2=0.99, weight_decay=decay)
+    optimizer.build(variables)
+    return optimizer
