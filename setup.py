@@ -37,6 +37,8 @@ setup(
         "tensorboard>=2.20",
         "tensorflow>=2.22,<2.23",
         "tensorflow-hub>=0.16",
+        "text2num>=3",
+        "tokenizers>=0.20,<1",  # faster-whisper needs the API before 1.0.
         "tqdm>=4.66",
     ],
     extras_require={

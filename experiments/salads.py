@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from absl import app, flags
 
+import vidalign
 from experiments.salads_data import Variant, write_records
 from vidalign.formats.files import write_text
 
@@ -79,9 +80,7 @@ def _vidalign(*arguments: str) -> float:
 def _run(row: Row, seed: int, records: Path, folder: Path) -> None:
     train = f"--records={records / 'train'}", f"--output={folder}", f"--seed={seed}"
     seconds = _vidalign("train", *train, *row.flags.split())
-    test = f"--records={records / 'test'}", f"--model={folder}", f"--output={folder}"
-    _vidalign("evaluate", *test, "--protocol=lea")
-    scores = json.loads((folder / "scores.json").read_text())
+    scores = vidalign.evaluate(folder, records / "test", protocol="lea")
     write_text(folder / "result.json", json.dumps({**scores, "cpu_seconds": seconds}))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from vidalign import InputError, Step, Timeline, decoding
+from vidalign.decoding.best_paths import even_out
 from vidalign.decoding.search import propose_orders
 from vidalign.decoding.viterbi import EDGE, Graph, best_path
 
@@ -80,8 +81,9 @@ def test_align_equals_brute_force_with_gaps_repeats_and_pins(seed):
         candidates = [c for c in candidates if c[0][0] <= 3 < c[0][1]]
     found = triples(decoding.align(log_probs, steps, durations, background=0))
     assert found in candidates
-    best = max(weigh(candidate, log_probs, durations) for candidate in candidates)
-    assert weigh(found, log_probs, durations) == pytest.approx(best)
+    scores = even_out(log_probs, labels, 0)
+    best = max(weigh(candidate, scores, durations) for candidate in candidates)
+    assert weigh(found, scores, durations) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("strict", [False, True])

@@ -22,6 +22,8 @@ _HOMES = {
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
     "extract": "jobs.extract",
+    "mine": "jobs.mine",
+    "chapters": "jobs.chapters",
     "predict": "jobs.predict",
     "score": "jobs.score",
     "train": "jobs.train",

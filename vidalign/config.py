@@ -6,6 +6,7 @@ from typing import Any, Self
 from vidalign.errors import InputError
 
 DECODERS = ("order", "seen", "greedy", "beam", "attention")
+TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def option(default: Any, meaning: str, **allowed: Any) -> Any:
@@ -53,6 +54,11 @@ class Config:
         return cls(**options)
 
 
+def changed(name: str, default: Any) -> Any:
+    """One of Config's settings, with another default."""
+    return dataclasses.field(default=default, metadata=Config.__dataclass_fields__[name].metadata)
+
+
 @dataclasses.dataclass(frozen=True)
 class AlignerConfig(Config):
     """For records of features and steps."""
@@ -93,3 +99,32 @@ class AlignerConfig(Config):
             raise InputError("similarity needs --objective=literal; the guide's clusters are rows")
         if self.decoder == "attention" and not self.decoder_depth:
             raise InputError("the attention decoder needs a decoder_depth of 1 or more")
+
+
+@dataclasses.dataclass(frozen=True)
+class ChapterConfig(Config):
+    """For records of chapters."""
+
+    learning_rate: float = changed("learning_rate", 1e-3)
+    text: str = option(
+        "timed",
+        "timed ties each sentence to its position; tokens is the paper's first 512 tokens.",
+        choices=("timed", "tokens", "none"),
+    )
+    text_model: str = option(TEXT_MODEL, "A BERT checkpoint on Hugging Face, or its folder.")
+    picture: bool = option(True, "Use the records' features, if they have any.")
+    cues: bool = option(True, "Add measured changes, pauses and openers to the inputs.")
+    positions: int = option(0, "Per video; 0 picks about 30 per chapter.", below=2049)
+    width: int = option(64, "Channels.", least=1)
+    video_depth: int = option(0, "Transformer layers over the positions alone.")
+    cross_depth: int = option(1, "Transformer layers over positions and speech together.")
+    conv_depth: int = option(1, "Temporal convolutions, each twice as dilated.", below=13)
+    warm_start: bool = option(False, "Start the video layers from the text model's weights.")
+    dropout: float = option(0.2, "Inside the layers.", below=1)
+    input_dropout: float = option(0.9, "On the features and sentence embeddings.", below=1)
+    gaussian: bool = option(True, "Blur each boundary's target.")
+    decoder: str = option(
+        "lengths",
+        "lengths weighs usual chapter lengths; nms is the paper's.",
+        choices=("lengths", "nms", "threshold"),
+    )

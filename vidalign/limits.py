@@ -4,6 +4,8 @@ from vidalign.errors import InputError
 
 FRAMES = 5_000_000
 """In one video: 46 hours at 30 frames a second."""
+SECONDS = 200_000
+"""Of speech or chapters in one video: 55 hours."""
 STEPS = 10_000
 """In one video."""
 CLASSES = 20_000

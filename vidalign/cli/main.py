@@ -1,6 +1,7 @@
 """Parses a verb's flags, calls the function of the same name, and prints what it returns."""
 
 import contextlib
+import json
 import logging
 import os
 import sys
@@ -92,6 +93,8 @@ def _show(verb: str, result: Any, options: dict[str, Any]) -> None:
 
     if verb in ("demo", "evaluate", "score"):
         print(scores.table(result))
+    elif verb == "mine":
+        print(json.dumps(result, indent=1))
     elif verb in ("predict", "align") and "output" not in options:
         for timeline in result.values():
             print(FORMATS[options.get("format", "json")][1](timeline), end="")

@@ -1,5 +1,6 @@
 """Each verb's flags. A flag that is not given leaves the Python function's default in force."""
 
+import collections
 import dataclasses
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ FLAGS = {
     "background": Flag(
         "Labels that mean no step. Default: background,SIL,action_start,action_end.", list
     ),
+    "chapters": Flag("Files of `M:SS Title` lines, or videos that have chapter marks."),
+    "speech": Flag("Captions (.srt, .vtt, .json3, Whisper .json) or a video, or their folder."),
+    "task": Flag("steps compares labels; chapters ignores them. Default: what the files suggest."),
     "decoder": Flag(f"One of {', '.join(config.DECODERS)}. Default: the run's own."),
     "features": Flag("A video or its .npy features, or a folder of either."),
     "format": Flag("json (the default) or labels."),
@@ -39,7 +43,7 @@ FLAGS = {
     "model": Flag("A run folder."),
     "output": Flag("The folder for the results. Without it they are printed."),
     "predictions": Flag("A file or folder of predictions."),
-    "protocol": Flag("mstcn (the default) pools counts over videos; lea averages their scores."),
+    "protocol": Flag("mstcn (steps' default) pools counts over videos; lea averages their scores."),
     "records": Flag("A folder that convert wrote."),
     "steps": Flag("A file with one step a line, or a folder of them."),
     "truth": Flag("A file or folder of true labels or segments."),
@@ -53,12 +57,23 @@ _BACKBONE = Flag(
 
 
 def _settings() -> dict[str, Flag]:
-    flags = {}
-    for field in dataclasses.fields(config.AlignerConfig):
-        choices = "|".join(field.metadata.get("choices", ()))
-        meaning = f"{field.metadata['help']} {choices and f'<{choices}> '}Default: {field.default}."
-        flags[field.name] = Flag(meaning, type(field.default))
-    return flags
+    """The tasks' settings, each marked with its task unless both have it just the same."""
+    meanings: dict[str, dict[str, str]] = collections.defaultdict(dict)
+    types = {}
+    for task, settings in (("Steps", config.AlignerConfig), ("Chapters", config.ChapterConfig)):
+        for field in dataclasses.fields(settings):
+            choices = "|".join(field.metadata.get("choices", ()))
+            meaning = f"{field.metadata['help']} {choices and f'<{choices}> '}[{field.default}]"
+            meanings[field.name][task], types[field.name] = meaning, type(field.default)
+    return {
+        name: Flag(
+            by_task["Steps"]
+            if by_task.get("Steps") == by_task.get("Chapters")
+            else " ".join(f"{task}: {meaning}" for task, meaning in by_task.items()),
+            types[name],
+        )
+        for name, by_task in meanings.items()
+    }
 
 
 VERBS = {
@@ -82,7 +97,7 @@ VERBS = {
     "convert": Verb(
         "Turn your files into TFRecords.",
         "output",
-        "features steps labels videos fps layout background backbone keep_frames",
+        "features steps labels chapters speech videos fps layout background backbone keep_frames",
         {"output": Flag("The records folder to write."), "backbone": _BACKBONE},
     ),
     "train": Verb(
@@ -102,10 +117,16 @@ VERBS = {
     "align": Verb(
         "Time the steps you give.", "steps model input", "videos output format fps layout backbone"
     ),
+    "mine": Verb(
+        'Make chapter labels from spoken "step one", "step two".',
+        "speech output",
+        "videos",
+        {"output": Flag("The folder for the chapter files and the report.")},
+    ),
     "score": Verb(
         "Score anyone's predictions.",
         "truth predictions",
-        "videos output protocol background fps",
+        "videos output protocol task background fps",
         _SCORES,
     ),
 }

@@ -5,16 +5,50 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
+from vidalign import limits
 from vidalign.data import records, storage
 from vidalign.data.schema import Video
 from vidalign.data.sources import Source
 from vidalign.errors import Faults
 from vidalign.formats.files import PathLike
+from vidalign.segments import BACKGROUND, Timeline
 
 _SHARD_BYTES = 128_000_000
+
+
+def describe(
+    sources: Sequence[Source], fps: float | None, backbone: str | None
+) -> records.Contents:
+    videos = [source.video for source in sources]
+    shared: dict[str, Any] = {
+        "videos": [video.id for video in videos],
+        "width": next((source.layout.width for source in sources if source.layout), None),
+        "fps": fps,
+        "backbone": backbone,
+    }
+    if chapters := [video.chapters for video in videos if video.chapters]:
+        has_speech = any(video.speech for video in videos)
+        law = _chapter_law(chapters)
+        return records.Contents(
+            "chapters", classes=[], has_speech=has_speech, chapter_law=law, **shared
+        )
+    listed = [s.label for video in videos for s in video.steps or () if s.label != BACKGROUND]
+    limits.check(len({*listed}), limits.CLASSES, "classes")
+    frames_per_step = sum(source.rows for source in sources) / max(len(listed), 1)
+    classes = [BACKGROUND, *sorted({*listed})]
+    return records.Contents("steps", classes=classes, frames_per_step=frames_per_step, **shared)
+
+
+def _chapter_law(chapters: Sequence[Timeline]) -> list[float]:
+    """A line through the logs of length and count, whose slope is drawn towards a half."""
+    length, count = np.log([(video.duration / 60, len(video)) for video in chapters]).T
+    centred = length - length.mean()
+    power = float(np.clip((centred @ count + 0.5) / (centred @ centred + 1), 0, 1))
+    return [float(np.exp(count.mean() - power * length.mean())), power]
 
 
 def write_records(

@@ -27,6 +27,13 @@ class Contents:
     fps: float | None = None
     backbone: str | None = None
     frames_per_step: float | None = None
+    has_speech: bool = False
+    chapter_law: list[float] | None = None
+    """A video of m minutes tends to have a x m^b chapters. This is [a, b]."""
+
+    def usual_chapters(self, seconds: float) -> float:
+        assert self.chapter_law is not None
+        return self.chapter_law[0] * (seconds / 60) ** self.chapter_law[1]
 
 
 @dataclasses.dataclass(frozen=True)

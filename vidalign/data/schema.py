@@ -10,6 +10,7 @@ import tensorflow as tf
 from vidalign.segments import Segment, Step, Timeline
 
 _STEP_TIMES = ("start", "end", "moment")
+_TIMELINES = {"truth": "frames", "speech": "seconds", "chapters": "seconds"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Video:
     """In frames. Training reads it only when asked to."""
     jpegs: Sequence[bytes] = ()
     """The frames that the features came from, for training the backbone."""
+    speech: Timeline | None = None
+    chapters: Timeline | None = None
 
 
 def encode(video: Video) -> bytes:
@@ -53,8 +56,9 @@ def encode(video: Video) -> bytes:
         put_text("steps/label", (step.label for step in video.steps))
         for name in _STEP_TIMES:
             put_times(f"steps/{name}", (getattr(step, name) for step in video.steps))
-    if video.truth is not None:
-        put_segments("truth", video.truth)
+    for name in _TIMELINES:
+        if getattr(video, name) is not None:
+            put_segments(name, getattr(video, name))
     return example.SerializeToString(deterministic=True)
 
 
@@ -80,4 +84,5 @@ def decode(record: bytes) -> Video:
     if "steps/label" in fields:
         steps = list(map(Step, text("steps/label"), *(times(f"steps/{n}") for n in _STEP_TIMES)))
     jpegs = list(fields["frames"].bytes_list.value)
-    return Video(text("id")[0], features, steps, segments("truth", "frames"), jpegs)
+    timelines = {name: segments(name, unit) for name, unit in _TIMELINES.items()}
+    return Video(text("id")[0], features, steps, jpegs=jpegs, **timelines)

@@ -10,11 +10,13 @@ from vidalign import limits
 from vidalign.data import extraction
 from vidalign.data.schema import Video
 from vidalign.decoding.pins import step_windows
-from vidalign.errors import Faults
+from vidalign.errors import Faults, InputError
 from vidalign.formats import features as feature_files
 from vidalign.formats.annotation import Annotation
 from vidalign.formats.sidecar import Sidecar
 from vidalign.pretrained.backbones import shared_backbone
+from vidalign.segments import Timeline
+from vidalign.speech.markers import without_markers
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +92,31 @@ def with_steps(
             record = Video(video, steps=steps, truth=timeline)
             complete.append(dataclasses.replace(source, video=record))
     _check_strides(strides, faults)
+    return complete
+
+
+def with_chapters(
+    sources: Mapping[str, Source],
+    chapters: Mapping[str, Annotation],
+    speech: Mapping[str, Timeline],
+    fps: float | None,
+    faults: Faults,
+) -> list[Source]:
+    """Adds the chapters and any speech, less its step markers."""
+    complete = []
+    for video, source in sources.items():
+        with faults.of(video):
+            spoken = speech.get(video)
+            if source.rows and fps is None:
+                raise InputError(
+                    "chapters are in seconds, but the frame rate is unknown; pass --fps"
+                )
+            duration = source.rows / (fps or 1) or chapters[video].duration
+            if not (source.rows or spoken):
+                raise InputError("has no speech and no features; --videos can leave it out")
+            timeline = chapters[video].chapters(video, duration or speech[video].duration)
+            record = Video(video, speech=spoken and without_markers(spoken), chapters=timeline)
+            complete.append(dataclasses.replace(source, video=record))
     return complete
 
 

@@ -41,7 +41,8 @@ def align(
         [(*pair, 0.0) for pair in itertools.pairwise([EDGE, *range(len(listed)), EDGE])],
         step_windows(listed, len(probs)),
     )
-    timeline = scored(_decode(log_probs, chain, durations, background, _TIMING_TRUST), probs)
+    scores = log_probs if durations is None else even_out(log_probs, chain.classes, background)
+    timeline = scored(_decode(scores, chain, durations, background, _TIMING_TRUST), probs)
     best = probs.max(axis=1)
     fits = [(s.score or 0) / best[int(s.start) : int(s.end)].mean() for s in timeline]
     return timeline.replace(fit=min(float(np.mean(fits or [1])), 1.0))
@@ -56,6 +57,18 @@ def segment(
     """Finds which steps happen, and when. The other arguments are those of `align`."""
     probs = probabilities(log_probs)
     return scored(_decode(log_probs, order.graph, durations, background, 1), probs)
+
+
+def even_out(log_probs: np.ndarray, steps: Sequence[int], background: int | None) -> np.ndarray:
+    """Divides each listed step's scores by how much the model favours it in this video.
+
+    They all happen, so a step that scores low throughout is being overlooked.
+    """
+    scores, listed = np.array(log_probs, float), [c for c in {*steps} if c != background]
+    if listed:
+        favour = probabilities(scores).mean(axis=0)[listed] + 1e-30
+        scores[:, listed] -= np.log(favour / favour.mean() + 0.05)
+    return scores
 
 
 def probabilities(log_probs: np.ndarray) -> np.ndarray:

@@ -73,7 +73,9 @@ class Durations:
         steps = np.delete(log_probs, background, axis=1)
         odds = log_probs[:, background] - steps.max(axis=1)
         scores = weight * log_probs
-        scores[:, background] += max(min(_EVIDENCE_PER_GAP / self.mean_gap, 1) - weight, 0) * odds
+        scores[:, background] += max(
+            min(_EVIDENCE_PER_GAP / self.mean_gap, 1) - weight, 0
+        ) * odds.clip(0)
         return scores
 
     def table(self, frames: int, background: int | None = None) -> np.ndarray:

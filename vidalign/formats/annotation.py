@@ -106,6 +106,21 @@ class Annotation:
             for s in self.steps
         ]
 
+    def chapters(self, video: str, duration: float) -> Timeline:
+        """Contiguous segments: each lasts until the next starts, and any lead-in is one too."""
+        if self.unit == "frames" or not self.is_timed:
+            raise InputError("expected chapters with start times in seconds")
+        last = max(step.start or 0 for step in self.steps)
+        if last > duration * 1.25 + 5:
+            raise InputError(
+                f"a chapter starts at {last:g} s, past the video's end at {duration:g}"
+            )
+        steps = [
+            Step("", 0),
+            *(Step(s.label, s.start) for s in self.steps if s.label != BACKGROUND),
+        ]
+        return Annotation(steps, "seconds", duration).timeline(video)
+
     def timeline(self, video: str = "", duration: float | None = None) -> Timeline:
         """The steps as segments, background left out.
 

@@ -10,8 +10,8 @@ from vidalign.formats.times import CLOCK, TIME, parse_time
 from vidalign.segments import Step, Timeline
 
 _DASH = r"\s*[-–—]\s*"
-_BULLET = re.compile(r"(?:[-*+–—]\s+|[•·◦▪]\s*)?(?:step\s*\d+\s*[:.)–—-]\s*|\(?\d+[.)]\s+)?", re.I)
-_LEADING_TIME = re.compile(
+BULLET = re.compile(r"(?:[-*+–—]\s+|[•·◦▪]\s*)?(?:step\s*\d+\s*[:.)–—-]\s*|\(?\d+[.)]\s+)?", re.I)
+LEADING_TIME = re.compile(
     rf"[(\[]?(?P<start>{CLOCK})(?:{_DASH}(?P<end>{CLOCK}))?[)\]]?(?:\s*[-–—:|]\s*|\s+|$)"
 )
 _TRAILING_TIME = re.compile(
@@ -27,12 +27,12 @@ def read_steps(text: str) -> Annotation:
     """
     steps, unit = [], None
     for number, line in enumerate(text.splitlines(), 1):
-        line = _BULLET.sub("", tidy(line), count=1)
+        line = BULLET.sub("", tidy(line), count=1)
         if not any(character.isalnum() for character in line) and line.isascii():
             continue
         with naming(f"line {number}"):
             times = {}
-            if match := _LEADING_TIME.match(line) or _TRAILING_TIME.search(line):
+            if match := LEADING_TIME.match(line) or _TRAILING_TIME.search(line):
                 times = {name: parse_time(time) for name, time in match.groupdict().items() if time}
                 unit = "seconds" if re.search(CLOCK, match[0]) else unit
                 line = line[: match.start()] + line[match.end() :]

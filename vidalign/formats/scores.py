@@ -21,6 +21,8 @@ def write_scores(output: files.PathLike, scores: Mapping[str, Any]) -> None:
 def table(scores: Mapping[str, Any]) -> str:
     """A row per metric, and a column for the top level and for each nested set of scores."""
     columns = {"score": scores} | {k: v for k, v in scores.items() if isinstance(v, dict)}
+    for name, group in columns.pop("by_duration", {}).items():
+        columns |= {name: group, f"equal ({name[:-4]})": group["equal_parts"]}
     columns = {
         title: figures
         for title, column in columns.items()

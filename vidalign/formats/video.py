@@ -152,3 +152,24 @@ def write_video(path: Path, frames: Iterable[np.ndarray], fps: int) -> None:
                 stream.height, stream.width = pixels.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())
+
+
+def read_subtitles(path: Path) -> Iterator[tuple[float, float, str]]:
+    """The start, end and text of each cue in the first subtitle stream, if there is one."""
+    with open_media(path) as container:
+        origin = (container.start_time or 0) / av.time_base
+        for stream in container.streams.subtitles[:1]:
+            for packet in container.demux(stream):
+                for cue in packet.decode() if packet.size else ():
+                    if hasattr(cue, "dialogue"):  # Else it is a picture of text.
+                        start = max(float(packet.pts * packet.time_base) - origin, 0)
+                        end = start + float((packet.duration or 0) * packet.time_base)
+                        yield start, end, cue.dialogue.decode(errors="replace")
+
+
+def read_chapter_marks(path: Path) -> list[tuple[float, str]]:
+    with open_media(path) as container:
+        return [
+            (float(mark["start"] * mark["time_base"]), mark["metadata"].get("title", ""))
+            for mark in container.chapters()
+        ]

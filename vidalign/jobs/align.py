@@ -7,7 +7,7 @@ from vidalign.formats import files, read_annotations
 from vidalign.formats.readers import read_annotation
 from vidalign.jobs.results import produce
 from vidalign.segments import Timeline
-from vidalign.trained import load
+from vidalign.trained import load_for
 from vidalign.trained.inputs import Inputs
 
 POOR_FIT = 0.4
@@ -28,7 +28,7 @@ def align(
     backbone: str | None = None,
 ) -> dict[str, Timeline]:
     """Returns one segment per step for each video and, given an output folder, writes them."""
-    aligner = load(model, backbone)
+    aligner = load_for("steps", model, backbone)
     inputs = Inputs(aligner.reader, input, videos, layout, fps)
     if len(inputs.paths) == 1 and Path(steps).is_file():
         lists = {video: read_annotation(steps, video) for video in inputs.paths}

@@ -6,18 +6,18 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from vidalign import limits
 from vidalign.data import sources
-from vidalign.data.conversion import write_records
-from vidalign.data.records import Contents, Records
+from vidalign.data.conversion import describe, write_records
+from vidalign.data.records import Records
+from vidalign.data.schema import Video
 from vidalign.errors import Faults, InputError
+from vidalign.formats import captions, files, read_annotations
 from vidalign.formats import features as feature_files
-from vidalign.formats import files, read_annotations
 from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
 from vidalign.formats.sidecar import shared_origin
 from vidalign.jobs.extract import extract
 from vidalign.pretrained import backbones
-from vidalign.segments import BACKGROUND
+from vidalign.segments import Timeline
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ def convert(
     features: files.PathLike | None = None,
     steps: files.PathLike | None = None,
     labels: files.PathLike | None = None,
+    chapters: files.PathLike | None = None,
+    speech: files.PathLike | None = None,
     videos: files.Ids = None,
     fps: float | None = None,
     layout: str = "auto",
@@ -40,8 +42,11 @@ def convert(
     `features` may be video files, which are then extracted. A video with labels but no steps
     takes its steps from the order of the labels.
     """
-    if features is None or (steps is None and labels is None):
-        raise InputError("expected --features, with --steps or --labels")
+    if bool(chapters) == bool(steps or labels) or not (features or (chapters and speech)):
+        raise InputError(
+            "expected --features with --steps or --labels, "
+            "or else --chapters with --features or --speech"
+        )
     ids, faults = files.read_ids(videos), Faults()
     spelling = Spellings(background=background)
     lists, truths = (
@@ -50,38 +55,52 @@ def convert(
         else {}
         for path, kind in ((steps, "steps"), (labels, "labels"))
     )
-    found = feature_files.find(features, prefer_videos=keep_frames or backbone is not None)
-    paths = _pair(found, features, truths | lists, steps or labels, ids, faults)
+    marks = read_annotations(chapters, "chapters", ids, faults) if chapters else {}
+    annotations = marks | truths | lists
+    caption_files = captions.find(speech, annotations) if speech and chapters else {}
+    prefer_videos = keep_frames or backbone is not None
+    found = feature_files.find(features, prefer_videos) if features else caption_files
+    if ids is None:
+        # `mine` keeps few videos, so chapters may be missing for some. Nothing else may be.
+        either = {*found} if Path(features or speech or "").is_file() else {*found, *annotations}
+        ids = sorted(either & {*marks} if chapters else either)
+    paths = _pair(ids, found, features or speech, annotations, chapters or steps or labels, faults)
 
     with tempfile.TemporaryDirectory(prefix="vidalign-") as scratch:
+        by_id = {video: sources.Source(Video(video)) for video in paths}
         footage = {v: path for v, path in paths.items() if not feature_files.is_array(path)}
-        if (keep_frames or backbone) and footage != paths:
-            raise InputError("--backbone and --keep_frames need video files, not features")
-        if footage:
-            faults.raise_any()  # Extraction is slow, so it waits for sound lists.
-            backbone = backbone or backbones.DEFAULT
-            paths |= extract(features, scratch, backbone=backbone, fps=fps, videos=footage)
-        backbone, fps = shared_origin(paths, fps)
-        by_id = sources.with_features(paths, layout, truths, faults)
-        planned = sources.with_steps(by_id, lists, truths, fps, faults)
+        if prefer_videos and not (features and footage == paths):
+            raise InputError("--backbone and --keep_frames need video files in --features")
+        if features:
+            if footage:
+                faults.raise_any()  # Extraction is slow, so it waits for sound lists.
+                backbone = backbone or backbones.DEFAULT
+                paths |= extract(features, scratch, backbone=backbone, fps=fps, videos=footage)
+            backbone, fps = shared_origin(paths, fps)
+            by_id = sources.with_features(paths, layout, truths, faults)
+        if chapters:
+            spoken = _read_speech(caption_files, by_id, faults)
+            planned = sources.with_chapters(by_id, marks, spoken, fps, faults)
+        else:
+            planned = sources.with_steps(by_id, lists, truths, fps, faults)
+        if not planned:
+            faults.raise_any()
         if keep_frames:
             planned = [dataclasses.replace(s, frames=footage[s.video.id]) for s in planned]
-        written = write_records(output, planned, _contents(planned, fps, backbone), faults)
+        written = write_records(output, planned, describe(planned, fps, backbone), faults)
     logger.info("%s: %d videos", output, len(written))
     return written
 
 
 def _pair(
+    ids: list[str],
     paths: Mapping[str, Path],
-    source: files.PathLike,
+    source: object,
     annotations: Mapping[str, Annotation],
     annotations_source: object,
-    ids: list[str] | None,
     faults: Faults,
 ) -> dict[str, Path]:
-    """The videos that have both sides. With no ids given, every file must find its partner."""
-    if ids is None:
-        ids = sorted({*paths} if Path(source).is_file() else {*paths, *annotations})
+    """The videos that have both sides."""
     for video in ids:
         with faults.of(video):
             if video not in paths:
@@ -94,16 +113,15 @@ def _pair(
     return paired
 
 
-def _contents(planned: list[sources.Source], fps: float | None, backbone: str | None) -> Contents:
-    listed = [step.label for source in planned for step in source.video.steps or ()]
-    listed = [label for label in listed if label != BACKGROUND]
-    limits.check(len({*listed}), limits.CLASSES, "classes")
-    return Contents(
-        task="steps",
-        videos=[source.video.id for source in planned],
-        classes=[BACKGROUND, *sorted({*listed})],
-        width=next((source.layout.width for source in planned if source.layout), None),
-        fps=fps,
-        backbone=backbone,
-        frames_per_step=sum(source.rows for source in planned) / max(len(listed), 1),
-    )
+def _read_speech(
+    paths: Mapping[str, Path], videos: Collection[str], faults: Faults
+) -> dict[str, Timeline]:
+    spoken = {}
+    for video in videos:
+        if video in paths:
+            with faults.of(paths[video]):
+                spoken[video] = captions.read_speech(paths[video])
+    silent = [video for video in videos if not spoken.get(video)]
+    if paths and silent:
+        logger.info("%d videos count as silent, such as %s", len(silent), silent[0])
+    return spoken

@@ -12,7 +12,8 @@ from vidalign.formats.annotation import Annotation, Spellings
 from vidalign.formats.files import PathLike
 from vidalign.formats.scores import write_scores
 from vidalign.segments import Timeline, equal_parts
-from vidalign.trained import TrainedAligner, load
+from vidalign.trained import TrainedAligner, TrainedChapterer, load_for
+from vidalign.trained.inputs import Clip
 
 logger = logging.getLogger(__name__)
 
@@ -22,28 +23,51 @@ def evaluate(
     records: PathLike,
     *,
     output: PathLike | None = None,
-    protocol: str = "mstcn",
+    protocol: str | None = None,
     decoder: str | None = None,
 ) -> dict[str, Any]:
-    """Returns scores with no steps given, with them given, and for equal parts, the floor."""
-    data, trained = Records.open(records), load(model)
-    if data.contents.width != trained.contents.width:
+    """Returns scores beside those of equal parts, the floor.
+
+    A model of steps is scored with no steps given and with them; `protocol` is "mstcn" unless
+    given. A model of chapters is also scored by duration, and under "lea" unless told otherwise.
+    """
+    data = Records.open(records)
+    trained = load_for(data.contents.task, model)
+    if trained.contents.width not in (None, data.contents.width):
         raise InputError(
-            f"{records}: has features {data.contents.width} wide, "
-            f"but the model takes {trained.contents.width}"
+            f"{records}: expected features {trained.contents.width} wide, got {data.contents.width}"
         )
     with naming(records):
         trained.reader.check_origin(data.contents.backbone, data.contents.fps)
     seen = sorted({*data.contents.videos} & {*trained.contents.videos})
     if seen:
         logger.warning("%d of these videos were in training, such as %s", len(seen), seen[0])
-    truths, results = _run_aligner(trained, data, decoder)
+    protocol = protocol or metrics.DEFAULT_PROTOCOLS[data.contents.task]
     scores: dict[str, Any] = {"protocol": protocol, "videos": len(data), "seen_in_training": seen}
-    for name, found in results.items():
-        scores[name] = metrics.score_actions(truths, found, protocol)
+    if data.contents.task == "chapters":
+        truths, found = run_chapterer(trained, data)
+        scores |= metrics.chapter_report(truths, found, protocol)
+    else:
+        truths, results = _run_aligner(trained, data, decoder)
+        found = results["segmentation"]
+        scores |= {name: metrics.score_actions(truths, x, protocol) for name, x in results.items()}
     if output is not None:
         write_scores(output, scores)
     return scores
+
+
+def run_chapterer(
+    chapterer: TrainedChapterer, data: Records
+) -> tuple[list[Timeline], list[Timeline]]:
+    truths, found = [], []
+    for video in tqdm(data, "evaluate", disable=None, leave=False):
+        assert video.chapters is not None
+        clip = None if video.features is None else Clip(video.id, video.features, data.contents.fps)
+        truths.append(video.chapters)
+        with naming(video.id):
+            cut = chapterer.chapters(clip, video.speech, duration=video.chapters.duration)
+        found.append(cut.replace(id=video.id))
+    return truths, found
 
 
 def _run_aligner(

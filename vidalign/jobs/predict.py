@@ -3,7 +3,7 @@
 from vidalign.formats.files import Ids, PathLike
 from vidalign.jobs.results import produce
 from vidalign.segments import Timeline
-from vidalign.trained import load
+from vidalign.trained import load_for
 from vidalign.trained.inputs import Inputs
 
 
@@ -20,7 +20,7 @@ def predict(
     backbone: str | None = None,
 ) -> dict[str, Timeline]:
     """Returns each video's segments by id and, given an output folder, writes them there."""
-    aligner = load(model, backbone)
+    aligner = load_for("steps", model, backbone)
     inputs = Inputs(aligner.reader, input, videos, layout, fps)
     return produce(
         inputs.paths, lambda video: aligner.predict(inputs.read(video), decoder), output, format

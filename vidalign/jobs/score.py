@@ -1,6 +1,7 @@
 """Scores anyone's files, without TensorFlow."""
 
-from collections.abc import Collection
+import logging
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from vidalign.segments import Timeline
 
 _LENGTH_TOLERANCE = 0.1
 
+logger = logging.getLogger(__name__)
+
 
 def score(
     truth: files.PathLike,
@@ -20,11 +23,16 @@ def score(
     *,
     videos: files.Ids = None,
     output: files.PathLike | None = None,
-    protocol: str = "mstcn",
+    protocol: str | None = None,
+    task: str | None = None,
     background: Collection[str] = BACKGROUND_NAMES,
     fps: float | None = None,
 ) -> dict[str, Any]:
-    """Every video in the truth, or in `videos`, must have a prediction."""
+    """Every video in the truth, or in `videos`, must have a prediction.
+
+    `task` is "steps", where labels must match, or "chapters", where they are ignored. Unless it
+    is given, the files decide.
+    """
     if output is not None:
         files.check_not_an_input(scores_path(output), [truth, predictions])
     ids, spelling, faults = files.read_ids(videos), Spellings(background=background), Faults()
@@ -38,11 +46,34 @@ def score(
             pairs.append(_pair(true[video].respelled(spelling), guess.respelled(spelling), fps))
     faults.raise_any()
     truths, guesses = zip(*pairs, strict=True)
-    scores = {"protocol": protocol, "videos": len(pairs)}
-    scores |= metrics.score_actions(truths, guesses, protocol)
+    task = task or _task(true.values(), truths, guesses)
+    if task not in metrics.DEFAULT_PROTOCOLS:
+        raise InputError(f"expected the task steps or chapters, got {task!r}")
+    protocol = protocol or metrics.DEFAULT_PROTOCOLS[task]
+    scores: dict[str, Any] = {"task": task, "protocol": protocol, "videos": len(pairs)}
+    if task == "chapters":
+        scores |= metrics.chapter_report(truths, guesses, protocol)
+    else:
+        scores |= metrics.score_actions(truths, guesses, protocol)
+        unlabelled = metrics.score_chapters(truths, guesses)
+        scores |= {name: unlabelled[name] for name in ("miou", "eiou")}
+        if all(len(t) == len(g) and t.unit == "seconds" for t, g in pairs):
+            scores["step_iou"] = sum(metrics.step_iou(*pair) for pair in pairs) / len(pairs)
     if output is not None:
         write_scores(output, scores)
     return scores
+
+
+def _task(
+    annotations: Iterable[Annotation], truths: Iterable[Timeline], guesses: Iterable[Timeline]
+) -> str:
+    true, found = ({s.label for video in side for s in video} for side in (truths, guesses))
+    only_starts = any(step.end is None for truth in annotations for step in truth.steps)
+    in_seconds = all(truth.unit == "seconds" for truth in truths)
+    if only_starts or true == {""} or (in_seconds and found and not true & found):
+        logger.info("scoring as chapters, without labels; --task=steps would compare them")
+        return "chapters"
+    return "steps"
 
 
 def _pair(truth: Annotation, guess: Annotation, fps: float | None) -> tuple[Timeline, Timeline]:

@@ -17,14 +17,14 @@ from vidalign.data.records import Records
 from vidalign.errors import InputError, naming
 from vidalign.formats.files import PathLike
 from vidalign.models.base import TaskModel
-from vidalign.trained import TrainedAligner, load
+from vidalign.trained import load
 from vidalign.training.loop import Trainer
 from vidalign.training.run import LEARNED, MODELS, Run
 
 logger = logging.getLogger(__name__)
 
 
-def train(records: PathLike, output: PathLike, **options: Any) -> TrainedAligner:
+def train(records: PathLike, output: PathLike, **options: Any) -> Any:
     """Trains the model for the records' task, and returns it. Called again, it resumes.
 
     The options are the fields of the task's class in `vidalign.config`.

@@ -6,15 +6,30 @@ prediction both have nothing to find, the score is 100; where only one has, it i
 """
 
 from vidalign.metrics.actions import accuracy, edit, f1, iod, iou, mean_average_precision
-from vidalign.metrics.protocols import PROTOCOLS, score_actions
+from vidalign.metrics.chapters import (
+    chapter_report,
+    eiou,
+    miou,
+    miou_over_truths,
+    score_chapters,
+    step_iou,
+)
+from vidalign.metrics.protocols import DEFAULT_PROTOCOLS, PROTOCOLS, score_actions
 
 __all__ = [
+    "DEFAULT_PROTOCOLS",
     "PROTOCOLS",
     "accuracy",
+    "chapter_report",
     "edit",
+    "eiou",
     "f1",
     "iod",
     "iou",
     "mean_average_precision",
+    "miou",
+    "miou_over_truths",
     "score_actions",
+    "score_chapters",
+    "step_iou",
 ]

@@ -9,7 +9,18 @@ from vidalign.metrics import actions
 from vidalign.metrics.overlap import Video, as_timeline, percent
 
 PROTOCOLS = ("mstcn", "lea")
+DEFAULT_PROTOCOLS = {"steps": "mstcn", "chapters": "lea"}
+"""By task: what its published figures use."""
 THRESHOLDS = (10, 25, 50)
+
+
+def combine(counts: Sequence[tuple[float, float]], protocol: str) -> float:
+    """One percentage from each video's part and whole."""
+    if protocol not in PROTOCOLS:
+        raise InputError(f"expected a protocol from {PROTOCOLS}, got {protocol!r}")
+    if protocol == "mstcn":
+        return percent(*np.sum(counts, axis=0))
+    return float(np.mean([percent(*count) for count in counts if count[1]] or [100]))
 
 
 def score_actions(
@@ -20,23 +31,16 @@ def score_actions(
     "mstcn" pools the counts behind accuracy and F1 over all videos; "lea" takes the mean of
     each video's score. Edit, IoU and IoD are means over videos in both.
     """
-    if protocol not in PROTOCOLS:
-        raise InputError(f"expected a protocol from {PROTOCOLS}, got {protocol!r}")
     true, found = ([as_timeline(video) for video in side] for side in (truths, predictions))
     pairs = list(zip(true, found, strict=True))
 
-    def combine(counts: list[tuple[float, float]]) -> float:
-        if protocol == "mstcn":
-            return percent(*np.sum(counts, axis=0))
-        return float(np.mean([percent(*count) for count in counts if count[1]] or [100]))
-
     scores = {
-        name: combine([actions.accuracy_counts(*pair, background) for pair in pairs])
+        name: combine([actions.accuracy_counts(*pair, background) for pair in pairs], protocol)
         for name, background in (("accuracy", True), ("accuracy_without_background", False))
     }
     scores["edit"] = float(np.mean([actions.edit(*pair) for pair in pairs]))
     for k in THRESHOLDS:
-        scores[f"f1@{k}"] = combine([actions.f1_counts(*pair, k / 100) for pair in pairs])
+        scores[f"f1@{k}"] = combine([actions.f1_counts(*pair, k / 100) for pair in pairs], protocol)
     if any(segment.score is not None for video in found for segment in video):
         for k in THRESHOLDS:
             scores[f"map@{k}"] = actions.mean_average_precision(true, found, k / 100)

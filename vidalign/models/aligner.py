@@ -63,6 +63,8 @@ class Aligner(TaskModel):
         super().__init__(config, contents)
         assert contents.width and contents.frames_per_step
         classes = len(contents.classes)
+        if classes < 2:
+            raise InputError("the records list no step but background")
         self.pool = config.pool or max(math.ceil(contents.frames_per_step / _ROWS_PER_STEP), 1)
         self.standardize = Standardize(contents.width, config.motion, config.noise)
         self.encoder = ENCODERS[config.encoder](config, classes)

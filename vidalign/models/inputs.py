@@ -10,6 +10,11 @@ _CHANNEL_DROPOUT = 0.2
 """Per unit of noise."""
 
 
+def usable_scale(scale: np.ndarray) -> np.ndarray:
+    """A channel that never varied in training must not explode when it does later."""
+    return scale.clip(1e-3 * np.median(scale[scale > 0]) if scale.any() else 1)
+
+
 class Standardize(keras.layers.Layer):
     """Takes the output of `ops.pooling.pool`: means, then motions.
 
@@ -34,12 +39,8 @@ class Standardize(keras.layers.Layer):
             squares += np.square(rows, dtype=float).sum(axis=0)
         centre, motion = np.split(total / count, 2)
         deviation = np.sqrt((np.split(squares / count, 2)[0] - centre**2).clip(0))
-        # A channel that never varied in training must not explode when it does later.
-        scale = np.concatenate(
-            [x.clip(1e-3 * np.median(x[x > 0]) if x.any() else 1) for x in (deviation, motion)]
-        )
         self.centre.assign(centre)
-        self.scale.assign(scale)
+        self.scale.assign(np.concatenate([usable_scale(deviation), usable_scale(motion)]))
 
     def call(self, pooled: tf.Tensor, training: bool = False) -> tf.Tensor:
         mean, motion = tf.split(pooled, 2, axis=2)

@@ -17,9 +17,10 @@ from vidalign.errors import InputError
 from vidalign.formats.files import PathLike
 from vidalign.models.aligner import Aligner
 from vidalign.models.base import TaskModel
+from vidalign.models.chapterer import Chapterer
 
 FORMAT = 1
-MODELS: dict[str, type[TaskModel]] = {"steps": Aligner}
+MODELS: dict[str, type[TaskModel]] = {"steps": Aligner, "chapters": Chapterer}
 
 SETTINGS, LEARNED = "run.json", "learned.json"
 WEIGHTS, CHECKPOINT = "weights.npz", "checkpoint.npz"

@@ -1,0 +1,84 @@
+"""Metrics for segments without labels (section 5 of the MT-GBD paper)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidalign.metrics.actions import f1_counts, mean_best
+from vidalign.metrics.overlap import ious, lengths, percent
+from vidalign.metrics.protocols import THRESHOLDS, combine
+from vidalign.segments import Timeline, equal_parts
+
+DURATIONS = {"under_6_min": (0, 360), "6_to_12_min": (360, 720), "over_12_min": (720, np.inf)}
+
+
+def miou(truth: Timeline, prediction: Timeline) -> float:
+    """Eq. 13: the mean, over predictions, of the best IoU with a true segment."""
+    return mean_best(ious(truth, prediction, by_label=False).T)
+
+
+def miou_over_truths(truth: Timeline, prediction: Timeline) -> float:
+    """The mean over true segments instead, which is what ProcNets reports."""
+    return mean_best(ious(truth, prediction, by_label=False))
+
+
+def eiou(truth: Timeline, prediction: Timeline) -> float:
+    """Eq. 14: IoU weighted by length, less a penalty for superfluous and missed segments.
+
+    Each prediction picks its best truth, and each truth keeps the best of those that picked it.
+    """
+    overlaps = ious(truth, prediction, by_label=False)
+    if not overlaps.size:
+        return mean_best(overlaps)
+    picked = np.where(np.arange(len(truth))[:, None] == overlaps.argmax(axis=0), overlaps, 0)
+    best = picked.max(axis=1)
+    kept = int(np.count_nonzero(best))
+    superfluous, missed = len(prediction) - kept, len(truth) - kept
+    weights = lengths(prediction)[picked.argmax(axis=1)] / max(truth.duration, prediction.duration)
+    return percent(len(truth) * (weights * best).sum(), len(truth) + superfluous + missed)
+
+
+def step_iou(truth: Timeline, alignment: Timeline) -> float:
+    """The mean IoU of each timed step with the true step in the same place in the list."""
+    return percent(np.trace(ious(truth, alignment, by_label=False)), len(truth))
+
+
+def score_chapters(
+    truths: Sequence[Timeline], predictions: Sequence[Timeline], protocol: str = "lea"
+) -> dict[str, float]:
+    """Means over videos. Under "mstcn", F1 pools its counts instead."""
+    pairs = list(zip(truths, predictions, strict=True))
+    scores = {
+        f"f1@{k}": combine([f1_counts(*pair, k / 100, by_label=False) for pair in pairs], protocol)
+        for k in THRESHOLDS
+    }
+    for metric in (miou, miou_over_truths, eiou):
+        scores[metric.__name__] = float(np.mean([metric(*pair) for pair in pairs]))
+    return scores
+
+
+def chapter_report(
+    truths: Sequence[Timeline], predictions: Sequence[Timeline], protocol: str = "lea"
+) -> dict:
+    """The scores beside those of equal parts, over all videos and by duration (Table 3).
+
+    The floor cuts every video into the median true number of chapters.
+    """
+    parts = [""] * max(int(np.median([len(truth) for truth in truths])), 1)
+
+    def section(pairs: list[tuple[Timeline, Timeline]]) -> dict:
+        true, found = zip(*pairs, strict=True)
+        floor = [equal_parts(parts, truth.duration, truth.unit) for truth in true]
+        scores = score_chapters(true, found, protocol)
+        return {
+            "videos": len(pairs),
+            **scores,
+            "equal_parts": score_chapters(true, floor, protocol),
+        }
+
+    pairs = list(zip(truths, predictions, strict=True))
+    groups = {
+        name: [(t, p) for t, p in pairs if t.unit == "seconds" and low <= t.duration < high]
+        for name, (low, high) in DURATIONS.items()
+    }
+    return {**section(pairs), "by_duration": {k: section(v) for k, v in groups.items() if v}}

@@ -1,0 +1,211 @@
+"""MT-GBD: from speech and picture to the chance that a chapter starts at each position."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from vidalign import layers, metrics
+from vidalign.config import ChapterConfig
+from vidalign.data.batches import Batch, Example, Examples
+from vidalign.data.records import Contents
+from vidalign.data.schema import Video
+from vidalign.decoding.boundaries import suppress_non_maxima
+from vidalign.errors import InputError
+from vidalign.layers.base import zero_padding
+from vidalign.models.base import Tallies, TaskModel
+from vidalign.models.grid import CUES, Grid
+from vidalign.models.inputs import usable_scale
+from vidalign.pretrained.text import TextTower, shared_tower
+from vidalign.segments import Timeline
+from vidalign.speech.markers import without_markers
+from vidalign.speech.passages import passages
+
+WINDOWS = {"nms": 7, "threshold": 1}
+
+_SIGMA, _REACH = 1.0, 3
+_TOKENS = 512
+_CUE_GAIN = 10.0
+"""Lets the few weights on the cues learn faster than the many that could overfit."""
+
+
+class Chapterer(TaskModel):
+    config_type = ChapterConfig
+    config: ChapterConfig
+    least_updates, least_epochs = 250, 10
+
+    def __init__(self, config: ChapterConfig, contents: Contents) -> None:
+        super().__init__(config, contents)
+        self.text_mode = config.text if contents.has_speech else "none"
+        self.picture_width = (contents.width or 0) * config.picture
+        if self.text_mode == "none" and not self.picture_width:
+            raise InputError("these settings leave neither speech nor picture to learn from")
+        if config.finetune and self.text_mode != "none":
+            self.pretrained = TextTower(config.text_model)
+        text_width = 0 if self.text_mode == "none" else self.tower().width
+        timed = self.text_mode == "timed"
+        width = 1 + self.picture_width + timed * text_width + config.cues * CUES
+        self.centre = self.add_weight(
+            (self.picture_width,), "zeros", trainable=False, name="centre"
+        )
+        self.scale = self.add_weight((self.picture_width,), "ones", trainable=False, name="scale")
+        self.drop = keras.layers.Dropout(config.input_dropout, name="drop", dtype="float32")
+        self.fuse = layers.MultimodalTransformer(
+            config.width,
+            config.video_depth,
+            config.cross_depth,
+            config.positions,
+            config.dropout,
+            "gelu" if config.warm_start else "relu",
+            name="fuse",
+        )
+        self.fuse.build(
+            (None, None, width), (None, None, text_width) if self.text_mode == "tokens" else None
+        )
+        self.convolutions = [
+            layers.TemporalConv(config.width, 2**i, config.dropout, name=f"convolution_{i}")
+            for i in range(config.conv_depth)
+        ]
+        for convolution in self.convolutions:
+            convolution.build((None, None, config.width))
+        self.classify = keras.layers.Dense(
+            2, kernel_initializer="zeros", name="classify", dtype="float32"
+        )
+        self.classify.build((None, None, config.width + config.cues * CUES))
+        self.built = True
+
+    def tower(self) -> TextTower:
+        """A frozen tower is no part of the model, so that a run does not store a copy of it."""
+        return self.pretrained or shared_tower(self.config.text_model)
+
+    def grid(
+        self,
+        duration: float,
+        speech: Timeline | None,
+        features: np.ndarray | None,
+        fps: float | None,
+    ) -> Grid:
+        spoken = passages(without_markers(speech)) if speech and self.text_mode != "none" else []
+        size = self.config.positions or Grid.size_for(self.contents.usual_chapters(duration))
+        return Grid(size, duration, spoken, features if self.picture_width else None, fps)
+
+    def inputs(self, grid: Grid) -> Example:
+        """One video as the network takes it. A silent one has a single text unit, not counted."""
+        example: Example = {"length": np.int32(grid.size)}
+        texts, vectors = [passage.label for passage in grid.passages], None
+        if self.picture_width:
+            example["picture"] = grid.picture()
+        if self.text_mode == "timed":
+            example["places"] = grid.positions(grid.passages) if texts else np.zeros(1, np.int32)
+            example["units"] = np.int32(len(texts))
+            if self.pretrained is not None:
+                example["tokens"] = self.tower().tokenize(texts or [""]) + 1
+            vectors = shared_tower(self.config.text_model).embed(texts or [""])
+            example["text"] = vectors
+        elif self.text_mode == "tokens":
+            tokens = self.tower().tokenize([" ".join(texts)], _TOKENS)
+            example["units"] = np.int32(tokens.size * bool(texts))
+            if self.pretrained is None:
+                example["text"] = self.tower()(tokens)[0].numpy()
+            else:
+                example["tokens"] = tokens[0] + 1
+        if self.config.cues:
+            example["cues"] = grid.cues(vectors)
+        return example
+
+    def prepare(self, video: Video) -> Example:
+        assert video.chapters is not None
+        grid = self.grid(video.chapters.duration, video.speech, video.features, self.contents.fps)
+        cuts = grid.positions(video.chapters[1:])
+        distance = np.abs(np.arange(grid.size)[:, None] - cuts).min(axis=1, initial=_REACH + 1)
+        blurred = np.exp(-((distance / _SIGMA) ** 2) / 2) * (distance <= _REACH)  # Eq. 11
+        return {
+            **self.inputs(grid),
+            "target": (blurred if self.config.gaussian else distance == 0).astype(np.float32),
+            "starts": np.array([chapter.start / grid.spacing for chapter in video.chapters]),
+        }
+
+    def adapt(self, examples: Examples) -> None:
+        count, targets = 0, 0.0
+        total, squares = np.zeros((2, self.picture_width))
+        for example in examples:
+            count, targets = count + example["length"], targets + example["target"].sum()
+            if self.picture_width:
+                total += example["picture"].sum(axis=0, dtype=float)
+                squares += np.square(example["picture"], dtype=float).sum(axis=0)
+        self.centre.assign(total / count)
+        self.scale.assign(usable_scale(np.sqrt((squares / count - (total / count) ** 2).clip(0))))
+        self.classify.bias.assign([0, np.log((targets + 1) / (count - targets + 1))])
+        if self.config.warm_start:
+            bert = shared_tower(self.config.text_model).bert
+            if bert.width != self.config.width:
+                raise InputError(f"warm_start needs the text model's width, {bert.width}")
+            for block, source in zip(self.fuse.video_blocks, bert.blocks, strict=False):
+                block.set_weights(source.get_weights())
+
+    def call(self, batch: Batch, training: bool = False) -> tf.Tensor:
+        """(batch, positions) log odds of a boundary."""
+        mask = tf.sequence_mask(batch["length"])
+        streams, text, text_mask = [], None, None
+        if self.picture_width:
+            streams.append((batch["picture"] - self.centre) / self.scale)
+        if self.text_mode != "none":
+            text = self._text(batch, training)
+            text_mask = tf.sequence_mask(batch["units"], tf.shape(text)[1])
+        if self.text_mode == "timed":
+            streams.append(_place(text, text_mask, batch["places"], tf.shape(mask)[1]))
+            text = text_mask = None
+        cues = [batch["cues"]] if self.config.cues else []
+        streams = [self.drop(stream, training=training) for stream in streams]
+        # The constant gives speech alone a sequence of positions to speak about.
+        video = tf.concat([tf.cast(mask, tf.float32)[:, :, None], *streams, *cues], axis=2)
+        hidden = self.fuse(video, text, video_mask=mask, text_mask=text_mask, training=training)
+        for convolution in self.convolutions:
+            hidden = convolution(hidden, mask=mask, training=training)
+        hidden = tf.concat([tf.cast(hidden, tf.float32), *(_CUE_GAIN * cue for cue in cues)], 2)
+        logits = self.classify(hidden)  # Eq. 10
+        return logits[:, :, 1] - logits[:, :, 0]
+
+    def _text(self, batch: Batch, training: bool) -> tf.Tensor:
+        if self.pretrained is None:
+            return batch["text"]
+        tokens = batch["tokens"] - 1  # They are stored one higher, since batches pad with 0.
+        if self.text_mode == "tokens":
+            return self.pretrained(tokens, training=training)
+        vectors = self.pretrained.pooled(tf.reshape(tokens, [-1, tf.shape(tokens)[2]]), training)
+        return tf.reshape(vectors, [tf.shape(tokens)[0], -1, self.pretrained.width])
+
+    def losses_of(
+        self, batch: Batch, progress: tf.Tensor, training: bool
+    ) -> tuple[tf.Tensor, Tallies]:
+        each = tf.nn.sigmoid_cross_entropy_with_logits(batch["target"], self.call(batch, training))
+        total = tf.reduce_sum(zero_padding(each, tf.sequence_mask(batch["length"])), axis=1)
+        return total / tf.cast(batch["length"], tf.float32), {}
+
+    @tf.function(reduce_retracing=True, autograph=False)
+    def odds(self, example: Example) -> tf.Tensor:
+        """One video's log odds."""
+        return self.call({key: value[None] for key, value in example.items()})[0]
+
+    def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
+        """Picks the threshold with the best EIOU on the held-out videos, or else on the rest."""
+        rate = np.mean([example["target"].mean() for example in examples]).clip(1e-3, 0.9)
+        thresholds, window = np.arange(1, 20) / 20, WINDOWS.get(self.config.decoder, 7)
+        totals = np.zeros(len(thresholds))
+        for example in held_out if len(held_out) else examples:
+            chances = tf.sigmoid(self.odds(tf.nest.map_structure(tf.constant, example))).numpy()
+            truth = Timeline.from_cuts([*example["starts"], len(chances)])
+            for index, threshold in enumerate(thresholds):
+                cuts = suppress_non_maxima(chances, threshold, window)
+                totals[index] += metrics.eiou(truth, Timeline.from_cuts([0, *cuts, len(chances)]))
+        usual = float(np.log(rate / (1 - rate)))
+        return {"threshold": float(thresholds[totals.argmax()]), "usual_odds": usual}
+
+
+def _place(vectors: tf.Tensor, real: tf.Tensor, places: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """The mean of the passages that start at each position, with values near unit scale."""
+    batch, width = tf.shape(vectors)[0], vectors.shape[2]
+    slot = tf.where(real, places + tf.range(batch)[:, None] * size, -1)
+    means = tf.math.unsorted_segment_mean(vectors, slot, batch * size)
+    return tf.reshape(means, [batch, size, width]) * width**0.5
