@@ -6,10 +6,14 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "benchmark": ["jax", "opencv-python-headless", "torch", "transformers"],
+    "png": ["resvg-py"],
+    "whisper": ["faster-whisper>=1.1"],
     "checkpoints": ["torch"],
     "parity": ["pytorchvideo", "torch", "transformers"],
 }
 DEV = ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff"]
+ORACLES = ["playwright", "pympi-ling", "srt", "webvtt-py"]
+"""Independent readers and a browser driver, for the tests."""
 
 setup(
     name="vidalign",
@@ -20,11 +24,11 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["vidalign*"]),
-    package_data={"vidalign": ["py.typed"]},
+    package_data={"vidalign": ["py.typed"], "vidalign.formats.pages": ["*.css", "*.html", "*.js"]},
     entry_points={"console_scripts": ["vidalign = vidalign.cli.main:main"]},
     install_requires=[
         "absl-py>=2.1",
-        "av>=14",
+        "av>=17",
         "filelock>=3.13",
         "huggingface-hub>=0.30",
         "safetensors>=0.4",
@@ -33,6 +37,7 @@ setup(
         "numpy>=2,<2.6",  # TensorFlow 2.22 fails to import under 2.6.
         "rapidfuzz>=3",
         "scikit-learn>=1.5",
+        "scipy>=1.13",
         "setuptools<82",  # tensorflow-hub imports pkg_resources.
         "tensorboard>=2.20",
         "tensorflow>=2.22,<2.23",
@@ -44,6 +49,6 @@ setup(
     extras_require={
         **EXTRAS,
         "all": sorted({package for extra in EXTRAS.values() for package in extra}),
-        "dev": DEV,
+        "dev": DEV + ORACLES + EXTRAS["png"],
     },
 )

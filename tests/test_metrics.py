@@ -60,3 +60,24 @@ def test_an_empty_or_short_prediction_earns_nothing():
     truth = ["a", "a", "background", "background"]
     assert set(metrics.score_actions([truth], [[]]).values()) == {0}
     assert metrics.accuracy(truth, truth[:3]) == 75
+
+
+@pytest.mark.parametrize(
+    ("cuts", "miou", "f1", "eiou"),
+    [
+        ([0, 20, 50, 55, 100], 11 / 12, 8 / 9, 3 / 4),
+        ([0, 20, 40, 55, 100], 11 / 12, 8 / 9, 19 / 24),
+        ([0, 20, 40, 100], 11 / 12, 3 / 4, 17 / 28),
+        ([0, 25, 40, 55, 100], 193 / 240, 8 / 9, 23 / 32),
+        ([0, 20, 40, 50, 55, 70, 100], 5 / 6, 10 / 11, 5 / 8),
+    ],
+)
+def test_chapter_metrics_equal_worked_fractions(cuts, miou, f1, eiou):
+    truth = Timeline.from_cuts([0, 20, 40, 50, 55, 100])
+    scores = metrics.score_chapters([truth], [Timeline.from_cuts(cuts)])
+    found = [scores[name] / 100 for name in ("miou", "f1@50", "eiou")]
+    assert found == pytest.approx([miou, f1, eiou], abs=1e-12)
+
+
+def test_eiou_keeps_a_poor_match_that_is_each_sides_best():
+    assert metrics.eiou(Timeline.from_cuts([0, 40, 100]), Timeline.from_cuts([0, 10, 100])) == 62.5

@@ -22,6 +22,7 @@ _HOMES = {
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
     "extract": "jobs.extract",
+    "inspect": "jobs.inspect",
     "mine": "jobs.mine",
     "chapters": "jobs.chapters",
     "predict": "jobs.predict",

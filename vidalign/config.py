@@ -79,6 +79,7 @@ class AlignerConfig(Config):
         "guided adds a narrow guide, a label prior and durations; literal is the paper's loss.",
         choices=("guided", "literal"),
     )
+    blank: bool = option(False, "Let background fill gaps in the literal loss, as CTC's blank.")
     similarity: str = option(
         "none",
         "Eq. 9's clusters of rows, for the literal loss.",
@@ -117,7 +118,7 @@ class ChapterConfig(Config):
     positions: int = option(0, "Per video; 0 picks about 30 per chapter.", below=2049)
     width: int = option(64, "Channels.", least=1)
     video_depth: int = option(0, "Transformer layers over the positions alone.")
-    cross_depth: int = option(1, "Transformer layers over positions and speech together.")
+    cross_depth: int = option(0, "Transformer layers over both; they overfit a small data set.")
     conv_depth: int = option(1, "Temporal convolutions, each twice as dilated.", below=13)
     warm_start: bool = option(False, "Start the video layers from the text model's weights.")
     dropout: float = option(0.2, "Inside the layers.", below=1)
@@ -128,3 +129,10 @@ class ChapterConfig(Config):
         "lengths weighs usual chapter lengths; nms is the paper's.",
         choices=("lengths", "nms", "threshold"),
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.text == "tokens" and not self.cross_depth:
+            raise InputError(
+                "text=tokens reaches the positions only with a cross_depth of 1 or more"
+            )

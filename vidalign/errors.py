@@ -1,11 +1,26 @@
 """The errors that users can fix. The command line prints them without a traceback."""
 
 import contextlib
+import importlib
 from collections.abc import Iterator
+from types import ModuleType
 
 
 class InputError(ValueError):
     """Bad input. Each line of the message names a file or video, and the cause."""
+
+
+class MissingExtra(InputError):
+    """An optional part of vidalign is not installed."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtra(
+            f'{purpose} needs an extra; in vidalign\'s folder, run: pip install ".[{extra}]"'
+        ) from error
 
 
 @contextlib.contextmanager

@@ -3,7 +3,10 @@
 import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
+
+from vidalign import drawing
 
 BACKGROUND = "background"
 
@@ -51,6 +54,8 @@ class Timeline(Sequence[Segment]):
     """Feature rows per second, where the unit is seconds and there are rows."""
     fit: float | None = None
     """For an alignment: from 0 to 1, how well the given steps explain the video."""
+    video: Path | None = None
+    """The video file, if it is known."""
 
     def __getitem__(self, index: Any) -> Any:
         return self.segments[index]
@@ -60,6 +65,10 @@ class Timeline(Sequence[Segment]):
 
     def __len__(self) -> int:
         return len(self.segments)
+
+    def _repr_svg_(self) -> str:
+        """Shows the timeline in a notebook."""
+        return drawing.svg({self.id: self})
 
     @classmethod
     def from_labels(cls, labels: Iterable[Any], background: Any = None) -> "Timeline":

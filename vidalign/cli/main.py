@@ -89,15 +89,15 @@ def _native_output_hidden() -> Iterator[None]:
 
 
 def _show(verb: str, result: Any, options: dict[str, Any]) -> None:
-    from vidalign.formats import FORMATS, scores  # Not at the top, so that --help needs no NumPy.
+    from vidalign.formats import scores, to_text  # Not at the top, so that --help needs no NumPy.
 
     if verb in ("demo", "evaluate", "score"):
         print(scores.table(result))
-    elif verb == "mine":
-        print(json.dumps(result, indent=1))
-    elif verb in ("predict", "align") and "output" not in options:
+    elif verb in ("mine", "inspect"):
+        print(json.dumps(result, indent=1, ensure_ascii=False))
+    elif verb in ("predict", "align", "chapters") and "output" not in options:
         for timeline in result.values():
-            print(FORMATS[options.get("format", "json")][1](timeline), end="")
+            print(to_text(timeline, options.get("format", "json")), end="")
 
 
 def _overview() -> str:

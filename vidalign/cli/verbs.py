@@ -35,7 +35,15 @@ FLAGS = {
     "task": Flag("steps compares labels; chapters ignores them. Default: what the files suggest."),
     "decoder": Flag(f"One of {', '.join(config.DECODERS)}. Default: the run's own."),
     "features": Flag("A video or its .npy features, or a folder of either."),
-    "format": Flag("json (the default) or labels."),
+    "format": Flag(
+        "json (the default), csv, labels, youtube, vtt, srt, ffmetadata, elan, labelstudio, svg, "
+        "png, html (a review page) or video (a copy with chapter marks)."
+    ),
+    "count": Flag("The number of chapters. Default: what suits the video.", int),
+    "min_length": Flag("The shortest chapter, in seconds. Default with no model: 10.", float),
+    "report": Flag("An .html file for the worst videos and a confusion matrix."),
+    "text_model": Flag(f"With no model: a BERT checkpoint. Default: {config.TEXT_MODEL}."),
+    "whisper": Flag("For a video with no captions: a faster-whisper model (base), or none."),
     "fps": Flag("Feature rows per second, so that times can be in seconds.", float),
     "input": Flag("A video or its .npy features, or a folder of either."),
     "labels": Flag("The true timing, such as files with a label per frame. Scoring needs it."),
@@ -46,7 +54,7 @@ FLAGS = {
     "protocol": Flag("mstcn (steps' default) pools counts over videos; lea averages their scores."),
     "records": Flag("A folder that convert wrote."),
     "steps": Flag("A file with one step a line, or a folder of them."),
-    "truth": Flag("A file or folder of true labels or segments."),
+    "truth": Flag("True labels or segments. The html, svg and png formats show them."),
     "videos": Flag("A list or .bundle of the ids to use."),
 }
 _SCORES = {"output": Flag("A .json file for the scores.")}
@@ -107,15 +115,30 @@ VERBS = {
         {"output": Flag("The run folder to write."), **_settings()},
     ),
     "evaluate": Verb(
-        "Score a run on records.", "model records", "output protocol decoder", _SCORES
+        "Score a run on records.", "model records", "output report protocol decoder", _SCORES
     ),
     "predict": Verb(
         "Find the steps in videos, and their times.",
         "model input",
-        "videos output format decoder fps layout backbone",
+        "videos output format truth decoder fps layout backbone",
     ),
     "align": Verb(
-        "Time the steps you give.", "steps model input", "videos output format fps layout backbone"
+        "Time the steps you give: by a model, or from speech with none.",
+        "steps",
+        "model input speech videos output format truth fps layout backbone text_model whisper",
+    ),
+    "chapters": Verb(
+        "Cut videos into titled chapters. It needs no model.",
+        "",
+        "model input speech videos output format truth count min_length fps layout backbone "
+        "text_model whisper",
+        {"backbone": Flag("As for extract. Default: the run's, or else resnet18@128.")},
+    ),
+    "inspect": Verb(
+        "Show what records or a run hold, and anything suspect.",
+        "input",
+        "",
+        {"input": Flag("A records folder or a run folder.")},
     ),
     "mine": Verb(
         'Make chapter labels from spoken "step one", "step two".',

@@ -15,7 +15,7 @@ from vidalign.formats import features as feature_files
 from vidalign.formats.annotation import Annotation
 from vidalign.formats.sidecar import Sidecar
 from vidalign.pretrained.backbones import shared_backbone
-from vidalign.segments import Timeline
+from vidalign.segments import Step, Timeline
 from vidalign.speech.markers import without_markers
 
 logger = logging.getLogger(__name__)
@@ -87,7 +87,9 @@ def with_steps(
                 timeline = truth.in_rows(source.rows, fps).timeline(video)
             listed = lists[video] if video in lists else truths[video].untimed()
             limits.check(len(listed.steps), limits.STEPS, "steps")
-            steps = listed.in_rows(source.rows, fps).steps
+            steps = [
+                s for s in listed.in_rows(source.rows, fps).steps if not _falls_between_rows(s)
+            ]
             step_windows(steps, source.rows)
             record = Video(video, steps=steps, truth=timeline)
             complete.append(dataclasses.replace(source, video=record))
@@ -118,6 +120,10 @@ def with_chapters(
             record = Video(video, speech=spoken and without_markers(spoken), chapters=timeline)
             complete.append(dataclasses.replace(source, video=record))
     return complete
+
+
+def _falls_between_rows(step: Step) -> bool:
+    return step.start is not None and step.end is not None and round(step.start) == round(step.end)
 
 
 def _timed_by_its_video(truth: Annotation, source: Source) -> Annotation:

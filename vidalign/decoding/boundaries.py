@@ -74,7 +74,7 @@ def _draw(evidence: np.ndarray, log_prior: np.ndarray, random: np.random.Generat
 
 @numba.njit(cache=True)
 def _expected_matches(drawn: np.ndarray, typical: float) -> np.ndarray:
-    """(start, length - 1): each chapter's expected worth, from overlaps of a half or more."""
+    """(start, length - 1): each chapter's expected worth, from overlaps of more than a half."""
     size, longest = drawn.shape
     gains = np.zeros_like(drawn)
     for start, shorter in np.argwhere(drawn):
@@ -83,7 +83,7 @@ def _expected_matches(drawn: np.ndarray, typical: float) -> np.ndarray:
             for span in range(max(length // 2, 1), min(2 * length, longest, size - first) + 1):
                 common = min(first + span, start + length) - max(first, start)
                 overlap = common / (span + length - common)
-                if overlap >= 0.5:
+                if overlap > 0.5:  # At exactly a half, both halves of a chapter would be paid.
                     # The first part stands for F1, and the second for EIOU, which weighs length.
                     worth = 0.6 + 0.55 * overlap * span / typical
                     gains[first, span - 1] += drawn[start, shorter] * worth

@@ -1,10 +1,14 @@
 """The one type that every reader of steps, labels, chapters and results gives."""
 
+import bisect
 import dataclasses
+import itertools
 import math
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from vidalign import limits
 from vidalign.errors import InputError
@@ -12,12 +16,15 @@ from vidalign.segments import BACKGROUND, Segment, Step, Timeline
 
 BACKGROUND_NAMES = (BACKGROUND, "SIL", "action_start", "action_end")
 
+_INVISIBLE = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], " ") | dict.fromkeys(
+    [0x200B, 0x2060, 0xFEFF], ""
+)
 _SPARE_FRAMES = 24
 """Feature extractors drop up to a window of frames from the end of a video."""
 
 
 def tidy(label: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(label.split()))
+    return unicodedata.normalize("NFC", " ".join(label.translate(_INVISIBLE).split()))
 
 
 class Spellings:
@@ -42,6 +49,10 @@ class Annotation:
     """"seconds", "frames", or None for bare numbers: seconds if the video has a frame rate."""
     duration: float | None = None
     fps: float | None = None
+    is_per_frame: bool = False
+    """Whether the steps are runs of frame labels, which join if their labels come to match."""
+    is_prose: bool = False
+    """Whether the steps are free text, each worded in its own way."""
 
     def __post_init__(self) -> None:
         limits.check(self.duration or 0, limits.FRAMES, self.unit or "frames")
@@ -50,6 +61,10 @@ class Annotation:
     def of(cls, timeline: Timeline) -> "Annotation":
         steps = [Step(s.label, s.start, s.end, score=s.score) for s in timeline]
         return cls(steps, timeline.unit, timeline.duration, timeline.fps)
+
+    @classmethod
+    def of_labels(cls, labels: Iterable[str]) -> "Annotation":
+        return cls.of(Timeline.from_labels(labels)).replace(is_per_frame=True)
 
     @property
     def is_timed(self) -> bool:
@@ -60,7 +75,29 @@ class Annotation:
 
     def respelled(self, spelling: Callable[[str], str]) -> "Annotation":
         steps = [dataclasses.replace(step, label=spelling(step.label)) for step in self.steps]
+        if self.is_per_frame:
+            return Annotation.of_labels(self.replace(steps=steps).timeline().labels())
         return self.replace(steps=steps)
+
+    def in_order(self) -> "Annotation":
+        """Steps that all have both times are sorted, and lose any overlap or empty step."""
+        spans = [(s.start, s.end) for s in self.steps if s.start is not None and s.end is not None]
+        for start, end in spans:
+            if end < start:
+                raise InputError(f"a step ends at {end:g}, before its start at {start:g}")
+        in_turn = all(a[1] <= b[0] < b[1] for a, b in itertools.pairwise([(0, 0), *spans]))
+        if len(spans) < len(self.steps) or in_turn:
+            return self
+        limits.check(len(spans), limits.STEPS, "steps")
+        return self.replace(
+            steps=_untangled(sorted(self.steps, key=lambda s: (s.start, -(s.end or 0))))
+        )
+
+    def as_classes(self) -> "Annotation":
+        """A model needs steps that recur, so free text is cut to its first word, the verb."""
+        if not self.is_prose:
+            return self
+        return self.respelled(lambda sentence: "".join(sentence.lower().split()[:1]))
 
     def untimed(self) -> "Annotation":
         return Annotation([Step(step.label) for step in self.steps])
@@ -124,15 +161,14 @@ class Annotation:
     def timeline(self, video: str = "", duration: float | None = None) -> Timeline:
         """The steps as segments, background left out.
 
-        A step with no end lasts until the next. Where steps overlap, the later one takes over.
+        A step with no end lasts until the next. `duration` serves if the file gave none.
         """
         starts = [step.start for step in self.steps if step.start is not None]
-        if len(starts) < len(self.steps):
-            raise InputError("expected a start time for every step")
-        duration = self.duration or duration
-        if duration is None and any(step.end is None for step in self.steps[-1:]):
+        if len(starts) < len(self.steps) or starts != sorted(starts):
+            raise InputError("expected a start time for every step, in order")
+        if not (self.duration or duration) and any(step.end is None for step in self.steps[-1:]):
             raise InputError("its last segment has no end, and the video's duration is unknown")
-        duration = duration or max((step.end or 0 for step in self.steps), default=0)
+        duration = self.duration or max([duration or 0, *(step.end or 0 for step in self.steps)])
         segments = []
         for step, start, following in zip(
             self.steps, starts, [*starts[1:], duration], strict=False
@@ -141,3 +177,17 @@ class Annotation:
             if end > start and step.label != BACKGROUND:
                 segments.append(Segment(start, end, step.label, step.score))
         return Timeline(segments, duration, self.unit or "seconds", video, self.fps)
+
+
+def _untangled(steps: Sequence[Step]) -> list[Step]:
+    """Where sorted steps overlap, the later takes over, and the earlier may resume after it."""
+    times = sorted({time or 0 for step in steps for time in (step.start, step.end)})
+    owner = np.full(len(times), -1)
+    for index, step in enumerate(steps):
+        owner[
+            bisect.bisect_left(times, step.start or 0) : bisect.bisect_left(times, step.end or 0)
+        ] = index
+    return [
+        dataclasses.replace(steps[run.label], start=times[int(run.start)], end=times[int(run.end)])
+        for run in Timeline.from_labels(owner.tolist(), -1)
+    ]

@@ -4,6 +4,7 @@ Speech is a Timeline in seconds whose labels are text: a segment per word where 
 words, and per cue otherwise.
 """
 
+import glob
 import html
 import itertools
 import re
@@ -38,12 +39,24 @@ def find(source: files.PathLike, known: Iterable[str] = ()) -> dict[str, Path]:
     videos = {files.file_id(p): p for p in paths if p.suffix.lower() in files.VIDEO_SUFFIXES}
     exact, entries = {*known, *videos}, []
     for path in paths:
-        if path.suffix.lower() in SUFFIXES and not path.name.endswith(
-            (INFO_SUFFIX, ".extract.json")
-        ):
+        if path.suffix.lower() in SUFFIXES:
             stem = files.file_id(path)
             entries.append((stem if stem in exact else _LANGUAGE.sub("", stem), path, path))
     return dict(sorted((videos | files.by_id(entries)).items()))
+
+
+def beside(video: Path) -> Path:
+    """The caption file that lies beside a video, or else the video itself."""
+    near = (
+        p for p in video.parent.glob(f"{glob.escape(video.stem)}.*") if p.suffix.lower() in SUFFIXES
+    )
+    # A .json beside a video is as likely to be a result, so it must be named with --speech.
+    found = [
+        p
+        for p in near
+        if p.suffix.lower() != ".json" and video.stem in (p.stem, _LANGUAGE.sub("", p.stem))
+    ]
+    return files.by_id((video.stem, p, p) for p in sorted(found)).get(video.stem, video)
 
 
 def read_speech(source: files.PathLike) -> Timeline:

@@ -1,16 +1,20 @@
 """Chapters as a video's description lists them: `0:00 Title`, among other text."""
 
+import logging
 import re
 
 from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, tidy
 from vidalign.formats.plain import BULLET, LEADING_TIME
-from vidalign.formats.times import CLOCK, parse_time
-from vidalign.segments import Step
+from vidalign.formats.times import CLOCK, clock, parse_time
+from vidalign.segments import Step, Timeline
 
 _TRAILING_TIME = re.compile(rf"(?:\s*[-–—:|]\s*|\s+)[(\[]?(?P<start>{CLOCK})[)\]]?$")
 _DECORATION = re.compile(r"^[^\w(\[]+")
 _BROKEN_TIME = re.compile(r"\d+[:;]\w*\d\w*(?:[:;]\w+)*\s|\d{1,2}\.\d\d\s")
+_SHORTEST = 10
+
+logger = logging.getLogger(__name__)
 
 
 def chapter_lines(text: str) -> list[tuple[int, Step]]:
@@ -42,3 +46,18 @@ def read(text: str) -> Annotation:
     if not steps:
         raise InputError("has no chapter line such as '0:00 Introduction'")
     return Annotation([Step("", 0)] * bool(steps[0].start) + steps, "seconds")
+
+
+def write(timeline: Timeline) -> str:
+    """Meets YouTube's rules: the first chapter is at 0:00, and each lasts ten seconds or more."""
+    kept = [(0, "Introduction")] if timeline and timeline[0].start >= _SHORTEST else []
+    ends = [*(segment.start for segment in timeline[1:]), timeline.duration]
+    for segment, end in zip(timeline, ends, strict=False):
+        start = int(segment.start) if kept else 0
+        if int(end) - start >= _SHORTEST:
+            kept.append((start, tidy(segment.label) or f"Chapter {len(kept) + 1}"))
+        else:
+            logger.warning("%s: %r is under 10 s, so it is left out", timeline.id, segment.label)
+    if len(kept) < 3:
+        logger.warning("%s: YouTube shows no chapters when there are fewer than three", timeline.id)
+    return "".join(f"{clock(start)} {title}\n" for start, title in kept or [(0, "Chapter 1")])

@@ -20,7 +20,9 @@ _CLEAR_LEAD = 0.15
 
 def find(source: files.PathLike, prefer_videos: bool = False) -> dict[str, Path]:
     """Each video's array or video file. Where it has both, the array, unless told otherwise."""
-    paths = files.list_files(source, (".npy", *files.VIDEO_SUFFIXES))
+    paths = files.list_files(source, (".npy", ".txt", *files.VIDEO_SUFFIXES))
+    # Text counts as features only on its own: beside arrays or videos, it is their step lists.
+    paths = [path for path in paths if path.suffix.lower() != ".txt"] or paths
     arrays, videos = (
         files.by_id((files.file_id(p), p, p) for p in paths if is_array(p) == wanted)
         for wanted in (True, False)
@@ -29,18 +31,27 @@ def find(source: files.PathLike, prefer_videos: bool = False) -> dict[str, Path]
 
 
 def is_array(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
+    return path.suffix.lower() in (".npy", ".txt")
 
 
 def open_array(source: Path | np.ndarray) -> np.ndarray:
     """The array as it was saved. A file is mapped, not read."""
     try:
-        array = np.lib.format.open_memmap(source, "r") if isinstance(source, Path) else source
+        array = _load(source) if isinstance(source, Path) else source
     except (ValueError, OSError) as error:
-        raise InputError(f"is not a whole .npy array of numbers ({error})") from error
+        raise InputError(f"is not a whole array of numbers ({error})") from error
     if array.ndim != 2 or not array.size or array.dtype.kind not in "fiub":
         raise InputError(f"expected a 2-D array of numbers, got {array.dtype} {array.shape}")
     return array
+
+
+def _load(path: Path) -> np.ndarray:
+    if path.suffix.lower() == ".npy":
+        return np.lib.format.open_memmap(path, "r")
+    table = np.loadtxt(files.read_text(path).splitlines(), np.float32, ndmin=2)
+    # Breakfast's text features start each row with the frame's number.
+    numbered = table.shape[1] == 65 and np.median(np.diff(table[:, 0])) == 1
+    return table[:, 1:] if numbered else table
 
 
 def smooth_axis(array: np.ndarray) -> int | None:

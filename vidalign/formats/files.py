@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
 from vidalign import limits
-from vidalign.errors import InputError
+from vidalign.errors import InputError, naming
 
 PathLike = str | os.PathLike[str]
 Ids = PathLike | Iterable[str] | None
@@ -19,15 +19,26 @@ T = TypeVar("T")
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v")
 _LISTED_SUFFIXES = (".txt", ".npy", ".json", ".xml", ".csv", ".srt", ".vtt", *VIDEO_SUFFIXES)
+_NOTES = (".info.json", ".extract.json")
 
 
 def file_id(path: Path) -> str:
     # macOS stores accents in file names apart from their letters.
-    return unicodedata.normalize("NFC", path.stem)
+    stem = path.stem.removesuffix(".avi") if path.suffix == ".labels" else path.stem
+    return unicodedata.normalize("NFC", stem)
+
+
+def listed_id(entry: str) -> str:
+    """The id in a list's line or a table's cell, which may be a file name or a path."""
+    path = PureWindowsPath(entry)  # It splits at either slash.
+    return path.stem if path.suffix.lower() in _LISTED_SUFFIXES else path.name
 
 
 def list_files(source: PathLike, suffixes: Collection[str]) -> list[Path]:
-    """The file itself, or the files with these endings in a folder, hidden ones left out."""
+    """The file itself, or the files with these endings in a folder, hidden ones left out.
+
+    A folder that has none is searched one level down, since data sets often sort by activity.
+    """
     path = Path(source)
     if path.is_file():
         if path.suffix.lower() not in suffixes:
@@ -35,7 +46,12 @@ def list_files(source: PathLike, suffixes: Collection[str]) -> list[Path]:
         return [path]
     if not path.is_dir():
         raise InputError(f"{source}: no such file or folder")
-    found = [p for p in path.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
+
+    def matching(pattern: str) -> list[Path]:
+        named = (p for p in path.glob(pattern) if p.suffix.lower() in suffixes and p.is_file())
+        return [p for p in named if not p.name.endswith(_NOTES) and p.parent.name != "__MACOSX"]
+
+    found = matching("[!.]*") or matching("[!.]*/[!.]*")
     if not found:
         raise InputError(f"{path}: holds no file ending in {' or '.join(suffixes)}")
     return sorted(found)
@@ -57,18 +73,30 @@ def find(source: PathLike, suffixes: Collection[str]) -> dict[str, Path]:
 
 
 def read_ids(videos: Ids) -> list[str] | None:
-    """Ids from Python, or from a list or .bundle whose lines may be file names or paths."""
+    """Ids from Python, from a list or .bundle, or from `annotations.json#training`."""
     if videos is None:
         return None
     if not isinstance(videos, str | os.PathLike):
         return list(dict.fromkeys(videos))
-    lines = [line.strip() for line in read_text(videos).splitlines()]
-    # A Windows path splits at either slash.
-    names = [PureWindowsPath(line) for line in lines if line and not line.startswith("#")]
-    if not names:
+    database, _, subset = os.fspath(videos).rpartition(".json#")
+    if database:
+        ids = _subset(f"{database}.json", subset)
+    else:
+        lines = (line.strip() for line in read_text(videos).splitlines())
+        ids = [listed_id(line) for line in lines if line and not line.startswith("#")]
+    if not ids:
         raise InputError(f"{videos}: lists no video")
-    ids = (name.stem if name.suffix.lower() in _LISTED_SUFFIXES else name.name for name in names)
     return list(dict.fromkeys(ids))
+
+
+def _subset(path: str, subset: str) -> list[str]:
+    """YouCook2 and COIN name each video's subset in their annotation file."""
+    with naming(path):
+        try:
+            entries = parse_json(read_text(path))["database"].items()
+            return [video for video, entry in entries if entry["subset"] == subset]
+        except (KeyError, TypeError, AttributeError) as error:
+            raise InputError("expected a database whose videos each have a subset") from error
 
 
 def select(found: Mapping[str, T], ids: Iterable[str] | None, source: object) -> dict[str, T]:

@@ -25,7 +25,8 @@ def read(document: dict[str, Any]) -> Annotation:
         with naming(f"segment {position}"):
             values = {name: number(entry.get(name), name) for name in ("start", "end", "score")}
             steps.append(Step(str(entry.get("label") or ""), **values))
-    return Annotation(steps, unit, *(number(document.get(key), key) for key in ("duration", "fps")))
+    duration, fps = (number(document.get(key), key) for key in ("duration", "fps"))
+    return Annotation(steps, unit, duration, fps)
 
 
 def to_dict(timeline: Timeline) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def read_labels(text: str) -> Annotation:
     labels: Iterable[str] = filter(None, map(str.strip, lines))
     if lines and lines[0].startswith("### Frame level recognition"):
         labels = " ".join(lines[1:]).split()
-    return Annotation.of(Timeline.from_labels(labels))
+    return Annotation.of_labels(labels)
 
 
 def write_labels(timeline: Timeline) -> str:

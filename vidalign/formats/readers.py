@@ -1,15 +1,25 @@
-"""Picks the reader for a file of steps, labels or results."""
+"""Picks the reader for a file of steps, labels, chapters or results."""
 
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
-from vidalign.errors import Faults, InputError
-from vidalign.formats import descriptions, files, native, plain
+from vidalign.errors import Faults, InputError, naming
+from vidalign.formats import (
+    datasets,
+    descriptions,
+    elan,
+    files,
+    label_studio,
+    native,
+    plain,
+    tables,
+)
 from vidalign.formats.annotation import Annotation
 from vidalign.formats.times import CLOCK
 from vidalign.segments import Step
 
-SUFFIXES = (".txt", ".json")
+SUFFIXES = (".txt", ".json", ".csv", ".tsv", ".xml", ".eaf", ".labels", ".description")
 
 
 def read_annotations(
@@ -20,21 +30,25 @@ def read_annotations(
 ) -> dict[str, Annotation]:
     """Reads a file or a folder, by video id.
 
-    `kind` says what a .txt file holds: "steps", "labels" (or chapters, if it looks so) or
-    "chapters", for which a video file's own marks serve too. Other formats speak for themselves.
-    Bad files raise one InputError that names them all or, given `faults`, are noted there.
+    Args:
+        source: a file or a folder.
+        kind: what plain text holds: "steps", "labels" (or chapters, if it has clock times) or
+            "chapters", for which a video's own marks serve too. Other formats speak for themselves.
+        videos: the ids needed. The result may hold others.
+        faults: where to note bad files. Without it, one InputError names them all.
     """
-    ids, noted = files.read_ids(videos), faults or Faults()
+    wanted, noted = {*(files.read_ids(videos) or ())}, faults or Faults()
     paths = files.list_files(source, SUFFIXES + files.VIDEO_SUFFIXES * (kind == "chapters"))
     written = {files.file_id(path) for path in paths if path.suffix.lower() in SUFFIXES}
     paths = [p for p in paths if p.suffix.lower() in SUFFIXES or files.file_id(p) not in written]
-    wanted = {*(ids or ())}
     if wanted and wanted <= {*map(files.file_id, paths)}:
         paths = [path for path in paths if files.file_id(path) in wanted]
     entries = []
     for path in paths:
         with noted.of(path):
-            entries += [(video, path, found) for video, found in _read(path, kind).items()]
+            for video, found in _read(path, kind).items():
+                with naming(video if video != files.file_id(path) else path):
+                    entries.append((video, path, found.in_order()))
     if faults is None:
         noted.raise_any()
     return files.by_id(entries)
@@ -49,19 +63,39 @@ def read_annotation(source: files.PathLike, video: str, kind: str = "steps") -> 
 
 
 def _read(path: Path, kind: str) -> dict[str, Annotation]:
-    if path.suffix.lower() in files.VIDEO_SUFFIXES:
-        return {files.file_id(path): _marks(path)}
-    text, video = files.read_text(path), files.file_id(path)
-    if path.suffix.lower() == ".txt":
-        if kind == "steps":
-            return {video: plain.read_steps(text)}
-        is_chapters = kind == "chapters" or re.search(CLOCK, text[:100_000])
-        return {video: descriptions.read(text) if is_chapters else plain.read_labels(text)}
-    document = files.parse_json(text)
+    video, suffix = files.file_id(path), path.suffix.lower()
+    if suffix in files.VIDEO_SUFFIXES:
+        return {video: _marks(path)}
+    text = files.read_text(path)
+    if suffix in (".csv", ".tsv"):
+        return datasets.read_crosstask(text, path) or tables.read(text, video)
     try:
-        return {video: native.read(document)}
-    except (KeyError, TypeError, AttributeError) as error:
-        raise InputError("expected JSON with a list of segments") from error
+        if suffix == ".json":
+            document = files.parse_json(text)
+            if isinstance(document, list):
+                return label_studio.read(document)
+            is_database = "database" in document
+            return (
+                datasets.read_database(document) if is_database else {video: native.read(document)}
+            )
+        if suffix in (".xml", ".eaf"):
+            root = ElementTree.fromstring(text.lstrip())
+            is_elan = root.tag == "ANNOTATION_DOCUMENT"
+            return {video: elan.read(root) if is_elan else datasets.read_breakfast_xml(root)}
+    except InputError:
+        raise
+    except ElementTree.ParseError as error:
+        raise InputError(f"is not valid XML: {error}") from error
+    except (KeyError, TypeError, AttributeError, ValueError, StopIteration) as error:
+        raise InputError(
+            f"is not laid out as any annotation format that vidalign reads ({error!r})"
+        ) from error
+    if ranges := datasets.read_breakfast_text(text):
+        return {video: ranges}
+    if kind == "steps":
+        return {video: plain.read_steps(text)}
+    is_chapters = kind == "chapters" or (":" in text and re.search(CLOCK, text[:100_000]))
+    return {video: descriptions.read(text) if is_chapters else plain.read_labels(text)}
 
 
 def _marks(path: Path) -> Annotation:

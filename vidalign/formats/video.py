@@ -173,3 +173,25 @@ def read_chapter_marks(path: Path) -> list[tuple[float, str]]:
             (float(mark["start"] * mark["time_base"]), mark["metadata"].get("title", ""))
             for mark in container.chapters()
         ]
+
+
+def thumbnails(path: Path, times: Iterable[float], height: int = 72) -> Iterator[bytes]:
+    """An upright JPEG of the picture at each time."""
+    with open_media(path) as container:
+        stream, origin = picture_stream(container), (container.start_time or 0) / av.time_base
+        for time in times:
+            container.seek(int((time + origin) / stream.time_base), stream=stream)
+            frame = None
+            for frame in container.decode(stream):
+                if frame.time is None or frame.time >= time + origin:
+                    break
+            if frame is None:
+                yield b""
+                continue
+            width = round(height * frame.width * (stream.sample_aspect_ratio or 1) / frame.height)
+            pixels = frame.to_ndarray(width=max(width, 2), height=height, format="rgb24")
+            pixels = np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+            encoder: Any = av.CodecContext.create("mjpeg", "w")
+            encoder.height, encoder.width = pixels.shape[:2]
+            encoder.pix_fmt, encoder.time_base = "yuvj420p", stream.time_base
+            yield bytes(encoder.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24"))[0])

@@ -1,26 +1,92 @@
 """Picks the writer for a result."""
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from vidalign.errors import InputError
-from vidalign.formats import files, native, plain
+from vidalign import drawing
+from vidalign.errors import InputError, import_extra
+from vidalign.formats import (
+    cue_sheets,
+    descriptions,
+    elan,
+    files,
+    label_studio,
+    native,
+    plain,
+    tables,
+)
 from vidalign.segments import Timeline
 
-FORMATS: dict[str, tuple[str, Callable[[Timeline], str]]] = {
-    "json": (".json", native.write),
-    "labels": (".txt", plain.write_labels),
+
+class Format(NamedTuple):
+    suffix: str
+    write: Callable[[Timeline], str] | None = None
+    """For a format that is text about the result alone."""
+    needs_seconds: bool = False
+
+
+FORMATS = {
+    "json": Format(".json", native.write),
+    "csv": Format(".csv", tables.write),
+    "labels": Format(".txt", plain.write_labels),
+    "youtube": Format(".txt", descriptions.write, True),
+    "vtt": Format(".vtt", cue_sheets.write_vtt, True),
+    "srt": Format(".srt", cue_sheets.write_srt, True),
+    "ffmetadata": Format(".ffmetadata", cue_sheets.write_ffmetadata, True),
+    "elan": Format(".eaf", elan.write, True),
+    "labelstudio": Format(".json", label_studio.write, True),
+    "svg": Format(".svg"),
+    "png": Format(".png"),
+    "html": Format(".html"),
+    "video": Format(".mkv", needs_seconds=True),
 }
 
 
-def target(folder: files.PathLike, video: str, format: str) -> Path:
+def target(folder: files.PathLike, video: str, format: str, source: Path | None = None) -> Path:
+    """`source` is the video file, whose container a copy keeps unless it cannot hold chapters."""
     if format not in FORMATS:
         raise InputError(f"expected a format from {', '.join(FORMATS)}, got {format!r}")
-    return Path(folder, video + FORMATS[format][0])
+    if Path(video).name != video:
+        raise InputError(f"the id {video!r} cannot be a file name")
+    keeps = format == "video" and source is not None and source.suffix.lower() != ".avi"
+    return Path(folder, video + (source.suffix if source and keeps else FORMATS[format].suffix))
 
 
-def save(timeline: Timeline, folder: files.PathLike, format: str = "json") -> Path:
-    """Writes `<folder>/<id>` with the format's ending, and returns that path."""
-    path = target(folder, timeline.id or "video", format)
-    files.write_text(path, FORMATS[format][1](timeline))
+def to_text(timeline: Timeline, format: str) -> str:
+    write = _checked(timeline, format).write
+    if write is None:
+        raise InputError(f"the format {format} needs --output")
+    return write(timeline)
+
+
+def save(
+    timeline: Timeline, folder: files.PathLike, format: str = "json", truth: Timeline | None = None
+) -> Path:
+    """Writes `<folder>/<id>` with the format's ending, and returns it. Pictures show the truth."""
+    path = target(folder, timeline.id or "video", format, timeline.video)
+    files.check_not_an_input(path, [timeline.video])
+    rows = {timeline.id: timeline} | ({} if truth is None else {"truth": truth})
+    if _checked(timeline, format).write is not None:
+        files.write_text(path, to_text(timeline, format))
+    elif format == "svg":
+        files.write_text(path, drawing.svg(rows))
+    elif format == "png":
+        renderer = import_extra("resvg_py", "png", "a PNG timeline")
+        with files.replacing(path) as partial:
+            partial.write_bytes(bytes(renderer.svg_to_bytes(svg_string=drawing.svg(rows), zoom=2)))
+    # The last two load PyAV, which is too slow to load for every verb.
+    elif format == "html":
+        review = importlib.import_module("vidalign.formats.pages.review")
+        files.write_text(path, review.page(timeline, truth, path.parent))
+    else:
+        importlib.import_module("vidalign.formats.remux").copy_with_chapters(timeline, path)
     return path
+
+
+def _checked(timeline: Timeline, format: str) -> Format:
+    target("", "video", format)
+    if FORMATS[format].needs_seconds and timeline.unit != "seconds":
+        raise InputError(f"the format {format} needs times in seconds; pass --fps")
+    return FORMATS[format]

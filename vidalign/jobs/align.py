@@ -1,14 +1,22 @@
 """Times given steps."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
+from vidalign.config import TEXT_MODEL
+from vidalign.errors import InputError
 from vidalign.formats import files, read_annotations
+from vidalign.formats.annotation import Annotation
 from vidalign.formats.readers import read_annotation
+from vidalign.formats.video import probe
+from vidalign.jobs.pairing import pair_speech
 from vidalign.jobs.results import produce
 from vidalign.segments import Timeline
+from vidalign.speech.transcribe import WHISPER, speech_of
 from vidalign.trained import load_for
 from vidalign.trained.inputs import Inputs
+from vidalign.untrained.steps import align_to_speech
 
 POOR_FIT = 0.4
 
@@ -18,27 +26,50 @@ logger = logging.getLogger(__name__)
 def align(
     steps: files.PathLike,
     *,
-    model: files.PathLike,
-    input: files.PathLike,
+    model: files.PathLike | None = None,
+    input: files.PathLike | None = None,
+    speech: files.PathLike | None = None,
     videos: files.Ids = None,
     output: files.PathLike | None = None,
     format: str = "json",
+    truth: files.PathLike | None = None,
     fps: float | None = None,
     layout: str = "auto",
     backbone: str | None = None,
+    text_model: str = TEXT_MODEL,
+    whisper: str = WHISPER,
 ) -> dict[str, Timeline]:
-    """Returns one segment per step for each video and, given an output folder, writes them."""
-    aligner = load_for("steps", model, backbone)
-    inputs = Inputs(aligner.reader, input, videos, layout, fps)
-    if len(inputs.paths) == 1 and Path(steps).is_file():
-        lists = {video: read_annotation(steps, video) for video in inputs.paths}
+    """Returns one segment per step for each video and, given an output folder, writes them.
+
+    With a model, the steps are found in `input`. With none, they are found in the speech.
+    """
+    if (model and (speech or not input)) or not (input or speech):
+        raise InputError("expected --model with --input, or else --speech with no model")
+    if model and input:
+        aligner = load_for("steps", model, backbone)
+        inputs = Inputs(aligner.reader, input, videos, layout, fps)
+        paths = inputs.paths
     else:
-        lists = files.select(read_annotations(steps, videos=inputs.paths), inputs.paths, steps)
+        footage = files.find(input, files.VIDEO_SUFFIXES) if input else {}
+        footage, spoken = pair_speech(footage, input, speech, videos)
+        paths = spoken | footage
+    lists = _step_lists(steps, paths)
 
     def work(video: str) -> Timeline:
-        timeline = aligner.align(inputs.read(video), lists[video])
+        if model:
+            timeline = aligner.align(inputs.read(video), lists[video])
+        else:
+            said = speech_of(files.select(spoken, [video], speech)[video], whisper)
+            duration = probe(footage[video]).duration if video in footage else None
+            timeline = align_to_speech(said, lists[video], text_model, duration)
         if timeline.fit is not None and timeline.fit < POOR_FIT:
             logger.warning("%s: the steps fit poorly (%.2f); check the list", video, timeline.fit)
         return timeline
 
-    return produce(inputs.paths, work, output, format, [steps])
+    return produce(paths, work, output, format, truth, [steps, speech, None if model else input])
+
+
+def _step_lists(source: files.PathLike, videos: Mapping[str, Path]) -> dict[str, Annotation]:
+    if len(videos) == 1:
+        return {video: read_annotation(source, video) for video in videos}
+    return files.select(read_annotations(source, videos=videos), videos, source)

@@ -50,7 +50,10 @@ def convert(
     ids, faults = files.read_ids(videos), Faults()
     spelling = Spellings(background=background)
     lists, truths = (
-        {v: a.respelled(spelling) for v, a in read_annotations(path, kind, ids, faults).items()}
+        {
+            v: a.as_classes().respelled(spelling)
+            for v, a in read_annotations(path, kind, ids, faults).items()
+        }
         if path
         else {}
         for path, kind in ((steps, "steps"), (labels, "labels"))
@@ -62,7 +65,9 @@ def convert(
     found = feature_files.find(features, prefer_videos) if features else caption_files
     if ids is None:
         # `mine` keeps few videos, so chapters may be missing for some. Nothing else may be.
-        either = {*found} if Path(features or speech or "").is_file() else {*found, *annotations}
+        # A data set's one annotation file may name videos that could not be had.
+        sides = filter(None, (features or speech, chapters or steps or labels))
+        either = {*found} if any(Path(side).is_file() for side in sides) else {*found, *annotations}
         ids = sorted(either & {*marks} if chapters else either)
     paths = _pair(ids, found, features or speech, annotations, chapters or steps or labels, faults)
 
@@ -88,7 +93,9 @@ def convert(
         if keep_frames:
             planned = [dataclasses.replace(s, frames=footage[s.video.id]) for s in planned]
         written = write_records(output, planned, describe(planned, fps, backbone), faults)
-    logger.info("%s: %d videos", output, len(written))
+    timed = sum(Annotation(source.video.steps or ()).is_timed for source in planned)
+    note = f"; {timed} have timestamps, which training will use" if timed else ""
+    logger.info("%s: %d videos%s", output, len(written), note)
     return written
 
 

@@ -38,6 +38,7 @@ def demo(output: PathLike = "vidalign-demo") -> dict[str, Any]:
     convert(folder / "train", features=features, steps=steps, videos=ids[:16])
     convert(folder / "test", features=features, steps=steps, labels=labels, videos=ids[16:])
     train(folder / "train", run, epochs=100)
-    align(steps, model=run, input=videos, videos=ids[16:], output=results)
-    logger.info("%s: timed steps for the unseen videos", results)
+    shown: dict[str, Any] = {"videos": ids[16:], "truth": labels, "format": "html"}
+    align(steps, model=run, input=videos, output=results, **shown)
+    logger.info("Open %s to review an unseen video.", results / f"{ids[-1]}.html")
     return evaluate(run, folder / "test", output=folder / "scores.json")

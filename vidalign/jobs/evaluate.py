@@ -9,7 +9,8 @@ from vidalign import metrics
 from vidalign.data.records import Records
 from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, Spellings
-from vidalign.formats.files import PathLike
+from vidalign.formats.files import PathLike, write_text
+from vidalign.formats.pages import report as report_page
 from vidalign.formats.scores import write_scores
 from vidalign.segments import Timeline, equal_parts
 from vidalign.trained import TrainedAligner, TrainedChapterer, load_for
@@ -23,6 +24,7 @@ def evaluate(
     records: PathLike,
     *,
     output: PathLike | None = None,
+    report: PathLike | None = None,
     protocol: str | None = None,
     decoder: str | None = None,
 ) -> dict[str, Any]:
@@ -30,6 +32,7 @@ def evaluate(
 
     A model of steps is scored with no steps given and with them; `protocol` is "mstcn" unless
     given. A model of chapters is also scored by duration, and under "lea" unless told otherwise.
+    `report` is an HTML file to write, with the worst videos and a confusion matrix.
     """
     data = Records.open(records)
     trained = load_for(data.contents.task, model)
@@ -53,6 +56,10 @@ def evaluate(
         scores |= {name: metrics.score_actions(truths, x, protocol) for name, x in results.items()}
     if output is not None:
         write_scores(output, scores)
+    if report is not None:
+        measure = metrics.eiou if data.contents.task == "chapters" else metrics.accuracy
+        ranking = measure.__name__, list(map(measure, truths, found))
+        write_text(report, report_page.page(scores, truths, found, ranking))
     return scores
 
 

@@ -1,8 +1,6 @@
 """The TIPS workflow: chapter labels from spoken "step one", "step two". It needs no TensorFlow."""
 
 import collections
-import csv
-import io
 import json
 import statistics
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 
 from vidalign.errors import Faults, InputError, naming
 from vidalign.formats import captions, files
-from vidalign.formats.tables import as_text
+from vidalign.formats.tables import to_csv
 from vidalign.formats.times import clock
 from vidalign.speech.markers import find_markers, rejection
 
@@ -33,7 +31,7 @@ def mine(
             markers = find_markers(spoken)
             reason = rejection(markers, info.get("title"))
             heard = " ".join(f"{marker.number}@{clock(marker.time)}" for marker in markers)
-            rows.append((as_text(video), reason or "accepted", heard))
+            rows.append((video, reason or "accepted", heard))
             if reason is None:
                 lines = [f"{clock(marker.time)} Step {marker.number}\n" for marker in markers]
                 lines = ["0:00 Introduction\n"] * (markers[0].time >= 1) + lines
@@ -41,9 +39,8 @@ def mine(
                 accepted.append((len(lines), spoken.duration, info.get("categories") or ()))
 
     summary = _statistics([decision for _, decision, _ in rows], accepted)
-    table = io.StringIO()
-    csv.writer(table).writerows([("video", "decision", "markers"), *rows])
-    files.write_text(Path(output, "report", "decisions.csv"), table.getvalue())
+    table = to_csv([("video", "decision", "markers"), *rows])
+    files.write_text(Path(output, "report", "decisions.csv"), table)
     files.write_text(Path(output, "report", "statistics.json"), json.dumps(summary, indent=1))
     faults.raise_any()
     return summary

@@ -14,6 +14,7 @@ def predict(
     videos: Ids = None,
     output: PathLike | None = None,
     format: str = "json",
+    truth: PathLike | None = None,
     decoder: str | None = None,
     fps: float | None = None,
     layout: str = "auto",
@@ -23,5 +24,9 @@ def predict(
     aligner = load_for("steps", model, backbone)
     inputs = Inputs(aligner.reader, input, videos, layout, fps)
     return produce(
-        inputs.paths, lambda video: aligner.predict(inputs.read(video), decoder), output, format
+        inputs.paths,
+        lambda video: aligner.predict(inputs.read(video), decoder),
+        output,
+        format,
+        truth,
     )

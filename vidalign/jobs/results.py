@@ -7,6 +7,8 @@ from tqdm import tqdm
 
 from vidalign.errors import Faults
 from vidalign.formats import files, writers
+from vidalign.formats.annotation import Spellings
+from vidalign.formats.readers import read_annotation
 from vidalign.segments import Timeline
 
 
@@ -15,19 +17,42 @@ def produce(
     work: Callable[[str], Timeline],
     output: files.PathLike | None,
     format: str,
+    truth: files.PathLike | None,
     also_read: Iterable[files.PathLike | None] = (),
 ) -> dict[str, Timeline]:
     """A bad video stops no other: the rest are written, and then one error names every fault."""
-    results, faults, others = {}, Faults(), [Path(path) for path in also_read if path]
+    results, faults = {}, Faults()
+    others = [Path(path) for path in (truth, *also_read) if path]
+    footage = {video: _video_file(path) for video, path in inputs.items()}
     for video, path in inputs.items():
-        target = writers.target(output or "", video, format)
+        target = writers.target(output or "", video, format, footage[video])
         if output is not None:
             beside = [other / target.name for other in others]
-            files.check_not_an_input(target, [path, *others, *beside])
+            files.check_not_an_input(target, [path, footage[video], *others, *beside])
     for video in tqdm(inputs, unit="video", disable=None, leave=False):
         with faults.of(video):
-            results[video] = work(video).replace(id=video)
+            results[video] = found = work(video).replace(id=video, video=footage[video])
             if output is not None:
-                writers.save(results[video], output, format)
+                writers.save(found, output, format, _truth(truth, found) if truth else None)
     faults.raise_any()
     return results
+
+
+def _video_file(path: Path) -> Path | None:
+    """The input itself, or the video that lies beside features or captions."""
+    stems = path.stem, Path(path.stem).stem
+    beside = (path.with_name(stem + ending) for stem in stems for ending in files.VIDEO_SUFFIXES)
+    return (
+        path
+        if path.suffix.lower() in files.VIDEO_SUFFIXES
+        else next(filter(Path.is_file, beside), None)
+    )
+
+
+def _truth(source: files.PathLike, found: Timeline) -> Timeline:
+    spelling = Spellings([segment.label for segment in found])
+    truth = read_annotation(source, found.id, "labels").respelled(spelling)
+    if truth.unit == "frames" and truth.duration:
+        # For a picture it is enough that the labels span the video, whatever their rate.
+        return truth.in_seconds(truth.duration / found.duration).timeline().replace(unit=found.unit)
+    return truth.timeline(duration=found.duration)

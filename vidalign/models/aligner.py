@@ -74,6 +74,8 @@ class Aligner(TaskModel):
         self.guide = (
             Guide(self.standardize.width, classes) if config.objective == "guided" else None
         )
+        self.gap = 0 if self.guide is not None or config.blank else None
+        """The class that fills gaps. With none, background is a step like any other."""
         self.decoder = None
         if config.decoder_depth:
             sizes = classes, self.encoder.width, config.decoder_depth, _heads(config, classes)
@@ -122,9 +124,11 @@ class Aligner(TaskModel):
         allowed = None
         if self.guide is None and Annotation(steps).is_timed:
             raise InputError("has timestamps or frame labels, which need --objective=guided")
-        pool = max(min(self.pool, frames // max(len(steps), 1)), 1)
+        rows_needed = len(steps) * (1 + self.config.blank)
+        pool = max(min(self.pool, frames // max(rows_needed, 1)), 1)
         if self.guide is not None:
             allowed = allowed_steps(steps, frames, pool)
+        if self.gap is not None:
             steps = [step for step in steps if step.label != BACKGROUND]
         pooled = pooled_rows(video.features, pool)
         example: Example = {
@@ -148,7 +152,7 @@ class Aligner(TaskModel):
                 [len(pooled)],
                 size=self.config.cluster_size,
                 method=self.config.similarity,
-                min_clusters=len(steps),
+                min_clusters=rows_needed,
             )[0]
         return example
 
@@ -171,7 +175,9 @@ class Aligner(TaskModel):
         logits, similarity = self.classify(encoding), batch.get("similarity")
         if self.guide is None:
             lists = batch["steps"], logits, batch["step_count"], batch["length"]
-            losses = reduced_ctc_loss(*lists, similarity=similarity, theta=self.config.theta)
+            losses = reduced_ctc_loss(
+                *lists, similarity=similarity, theta=self.config.theta, blank_index=self.gap
+            )
             tallies: Tallies = {}
         else:
             guessed = self.guide(rows)
@@ -196,12 +202,11 @@ class Aligner(TaskModel):
 
     def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
         """Aligns the training videos, and keeps their orders and the durations found."""
-        rough, background, timelines = None, None, []
+        rough, timelines = None, []
         if self.guide is not None:
             by_class, step = (rows.numpy() * self.pool for rows in self.guide.mean_rows())
             spread = [TYPICAL_SPREAD] * len(by_class)
             rough = decoding.Durations(by_class.tolist(), spread, float(step), 2 * by_class[0])
-            background = 0
         specs = {key: tf.TensorSpec([1, *s.shape], s.dtype) for key, s in examples.specs.items()}
         pooled = tf.function(self._pooled, input_signature=[specs], autograph=False)
         for example in itertools.islice(examples, _VIDEOS_FOR_DURATIONS):
@@ -211,7 +216,7 @@ class Aligner(TaskModel):
             scores = self.frame_scores(encoding, example["frames"], example["pool"])
             times = [[None if np.isnan(t) else t for t in row] for row in example["times"]]
             steps = [Step(int(c), *t) for c, t in zip(example["steps"], times, strict=True)]
-            timelines.append(decoding.align(scores, steps, rough, background))
+            timelines.append(decoding.align(scores, steps, rough, self.gap))
         durations = decoding.Durations.fit(timelines, len(self.contents.classes))
         orders = [example["steps"].tolist() for example in examples]
         return {"durations": dataclasses.asdict(durations), "orders": orders}

@@ -2,9 +2,10 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from vidalign.segments import Segment, Timeline
 
@@ -14,6 +15,7 @@ MOST_POSITIONS = 2048
 
 _SCALES = (2, 5, 12, 30)
 """In positions: how far before and after a point its change is measured."""
+_HIGHEST = 12
 _OPENERS = (
     re.compile(r"(\w+\W+){0,2}(now|next|let's|finally)\b", re.I),
     re.compile(r"(so|okay|ok|all right|alright)\b", re.I),
@@ -61,7 +63,7 @@ class Grid:
             places, topics = self.positions(self.passages), np.zeros((self.size, vectors.shape[1]))
             words = np.array([[len(passage.label.split())] for passage in self.passages])
             np.add.at(topics, places, (vectors - vectors.mean(axis=0)) * np.sqrt(words))
-            speech = _change(topics)
+            speech = _change(topics, _angle)
             for place, before, passage in zip(
                 places[1:], self.passages, self.passages[1:], strict=False
             ):
@@ -70,7 +72,7 @@ class Grid:
                 spoken[place] = np.maximum(spoken[place], [1, pause, *opens])
         if self.features is not None:
             means = self.picture()
-            picture = _change(means - means.mean(axis=0))
+            picture = _change(means - means[0], _distance)
         # Introductions and closing words are short.
         index = np.arange(self.size)
         edges = [np.exp(-d / reach) for d in (index, self.size - index) for reach in (4, 15)]
@@ -94,15 +96,27 @@ class Grid:
         return min(starts, key=lambda start: abs(start - time), default=time)
 
 
-def _change(rows: np.ndarray) -> np.ndarray:
+def _change(rows: np.ndarray, unlike: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
     """How unlike what comes before each position is to what comes after, against the usual."""
     distance, found = np.arange(len(rows))[:, None] - 0.5 - np.arange(len(rows)), []
     for scale in _SCALES:
         weights = np.exp(-np.abs(distance) / scale)
-        before, after = np.tril(weights, -1) @ rows, np.triu(weights) @ rows
-        sizes = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
-        change = np.where(sizes > 0, 1 - (before * after).sum(axis=1) / sizes.clip(1e-300), 0)
+        sides = np.tril(weights, -1)[1:], np.triu(weights)[1:]
+        change = unlike(*(side @ rows / side.sum(axis=1, keepdims=True) for side in sides))
         change -= np.median(change)
         # The median deviation is not inflated by the peaks, so a clean cut stands far out.
-        found.append((change / (1.48 * np.median(np.abs(change)) + 0.01)).clip(-4, 12))
-    return np.stack(found, axis=1) * (np.arange(len(rows)) > 0)[:, None]
+        change /= 1.48 * np.median(np.abs(change)) + 0.01 * np.abs(change).max() + 1e-9
+        # High peaks are scaled down whole, since clipping would blur where they are.
+        peaks = maximum_filter1d(change, 4 * scale + 1)
+        found.append(np.append(0, change / np.maximum(peaks / _HIGHEST, 1)).clip(-4))
+    return np.stack(found, axis=1)
+
+
+def _angle(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For speech, whose amount varies from place to place."""
+    sizes = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
+    return 1 - (before * after).sum(axis=1) / sizes.clip(1e-300)
+
+
+def _distance(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return np.square(before - after).sum(axis=1)

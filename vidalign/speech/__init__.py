@@ -1,1 +1,1 @@
-"""Work on timed text that needs no network: words, passages, step markers and titles."""
+"""Timed text: transcription, passages, step markers and titles. No TensorFlow."""

@@ -37,8 +37,7 @@ class TrainedAligner:
             "seen": decoding.StepOrder(learned["orders"], strict=True),
         }
         self._longest_list = max(map(len, learned["orders"]))
-        # The literal loss has no gaps: there, background is a step like any other.
-        self._gap = None if network.guide is None else 0
+        self._gap = network.gap
 
     def scores(self, video: Source) -> np.ndarray:
         """(frames, classes) log probabilities, in the order of `classes`."""
@@ -54,7 +53,7 @@ class TrainedAligner:
             elif decoder == "greedy":
                 found = decoding.greedy(scores)
             elif decoder == "beam":
-                found = decoding.beam_search(scores)
+                found = decoding.beam_search(scores, self._gap)
             elif decoder == "attention" and self.network.decoder is not None:
                 found = self._time(scores, self._best_proposal(scores, encoding))
             else:
@@ -88,7 +87,9 @@ class TrainedAligner:
         return self.network.frame_scores(encoding, frames, pool).numpy(), encoding
 
     def _time(self, scores: np.ndarray, steps: Sequence[int | Step]) -> Timeline:
-        uses_durations = self._gap is not None or self.network.config.decoder in self.orders
+        uses_durations = (
+            self.network.guide is not None or self.network.config.decoder in self.orders
+        )
         return decoding.align(scores, steps, self.durations if uses_durations else None, self._gap)
 
     def _best_proposal(self, scores: np.ndarray, encoding: tf.Tensor) -> list[int]:

@@ -1,0 +1,80 @@
+"""Cuts videos into chapters."""
+
+import logging
+from pathlib import Path
+
+from vidalign.config import TEXT_MODEL
+from vidalign.data import extraction
+from vidalign.errors import InputError
+from vidalign.formats import features, files
+from vidalign.formats.sidecar import shared_origin
+from vidalign.jobs.pairing import pair_speech
+from vidalign.jobs.results import produce
+from vidalign.pretrained.backbones import shared_backbone
+from vidalign.segments import Timeline
+from vidalign.speech.transcribe import WHISPER, speech_of
+from vidalign.trained import load_for
+from vidalign.trained.inputs import Clip
+from vidalign.untrained.chapters import find_chapters
+
+_BACKBONE, _FPS = "resnet18@128", 2.0
+
+logger = logging.getLogger(__name__)
+
+
+def chapters(
+    *,
+    model: files.PathLike | None = None,
+    input: files.PathLike | None = None,
+    speech: files.PathLike | None = None,
+    videos: files.Ids = None,
+    output: files.PathLike | None = None,
+    format: str = "json",
+    truth: files.PathLike | None = None,
+    count: int | None = None,
+    min_length: float | None = None,
+    fps: float | None = None,
+    layout: str = "auto",
+    backbone: str | None = None,
+    text_model: str = TEXT_MODEL,
+    whisper: str = WHISPER,
+) -> dict[str, Timeline]:
+    """Returns titled chapters from the speech, the picture or both. It needs no model."""
+    if not (input or speech):
+        raise InputError("expected --speech, --input or both")
+    trained = load_for("chapters", model, backbone) if model else None
+    pictures, spoken = pair_speech(features.find(input) if input else {}, input, speech, videos)
+    arrays = {video: path for video, path in pictures.items() if features.is_array(path)}
+    width = trained.contents.width if trained else None
+    shared = features.Layout.infer(arrays, layout, width) if arrays else None
+
+    def work(video: str) -> Timeline:
+        picture, said = pictures.get(video), None
+        if video in spoken and not (trained and trained.network.text_mode == "none"):
+            said = speech_of(spoken[video], whisper, required=speech is not None)
+        elif speech is not None and video not in spoken:
+            logger.warning("%s: has no file in %s, so it counts as silent", video, speech)
+        if trained is not None:
+            looks = picture and trained.network.picture_width
+            clip = trained.reader.read(picture, shared, fps) if looks else None
+            return trained.chapters(clip, said, count=count, min_length=min_length)
+        if picture is None:
+            return find_chapters(said, None, None, text_model, count, min_length)
+        clip = _read_picture(picture, shared, backbone or _BACKBONE, fps)
+        return find_chapters(said, clip.features, clip.fps, text_model, count, min_length)
+
+    return produce(spoken | pictures, work, output, format, truth, [speech, *spoken.values()])
+
+
+def _read_picture(
+    path: Path, layout: features.Layout | None, backbone: str, fps: float | None
+) -> Clip:
+    video = files.file_id(path)
+    if layout is not None and features.is_array(path):
+        array = layout.orient(features.open_array(path))
+        features.check_finite(array)
+        return Clip(video, array, shared_origin({video: path}, fps)[1])
+    network, fps = shared_backbone(backbone), shared_origin({}, fps)[1] or _FPS
+    return Clip(
+        video, extraction.features_of(extraction.read_clips(path, network, fps), network), fps
+    )

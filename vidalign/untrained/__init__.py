@@ -1,0 +1,1 @@
+"""Results with no training set: chapters, and written steps timed from speech."""
