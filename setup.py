@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "benchmark": ["jax", "opencv-python-headless", "torch", "transformers"],
+    "beam": ["apache-beam>=2.70"],
     "png": ["resvg-py"],
     "whisper": ["faster-whisper>=1.1"],
     "checkpoints": ["torch"],
@@ -49,6 +50,6 @@ setup(
     extras_require={
         **EXTRAS,
         "all": sorted({package for extra in EXTRAS.values() for package in extra}),
-        "dev": DEV + ORACLES + EXTRAS["png"],
+        "dev": DEV + ORACLES + EXTRAS["png"] + EXTRAS["beam"],
     },
 )

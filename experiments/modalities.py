@@ -36,7 +36,8 @@ def write_videos(folder: Path, videos: int, seed: int) -> dict[str, Path]:
     (folder / "features").mkdir(parents=True, exist_ok=True)
     for index in range(videos):
         topic, look = random.integers(len(TOPICS)), random.normal(size=16)
-        rows, cues, lines = [], [], []
+        rows: list[np.ndarray] = []
+        cues, lines = [], []
         for _ in range(random.integers(4, 8)):
             if random.random() < 0.5:
                 look = random.normal(size=16)

@@ -15,7 +15,7 @@ def test_each_flag_is_a_python_argument_and_is_in_the_help(verb, capsys):
     assert all(f"--{name} " in shown for name in VERBS[verb].flags())
     signature = inspect.signature(getattr(vidalign, verb))
     signature.bind(**dict.fromkeys(VERBS[verb].flags()))
-    assert {*signature.parameters} - {"options"} <= {*VERBS[verb].flags()}
+    assert {*signature.parameters} - {"options", "strategy"} <= {*VERBS[verb].flags()}
 
 
 def test_mistakes_get_one_line(records, tmp_path):

@@ -21,6 +21,7 @@ _HOMES = {
     "convert": "jobs.convert",
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
+    "export": "jobs.export",
     "extract": "jobs.extract",
     "inspect": "jobs.inspect",
     "mine": "jobs.mine",

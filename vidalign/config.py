@@ -21,6 +21,8 @@ class Config:
     seed: int = option(0, "Seeds the weights, the data order and the noise.", below=2**31)
     epochs: int = option(0, "Passes over the data; 0 picks enough for its size.")
     batch_size: int = option(4, "Videos per update, over all devices.", least=1)
+    accumulate: int = option(1, "Split each batch into this many parts, to save memory.", least=1)
+    mixed_precision: bool = option(False, "Train the encoder in bfloat16.")
     optimizer: str = option("adam", "SGD has momentum 0.9.", choices=("adam", "sgd"))
     learning_rate: float = option(7e-3, "The highest learning rate.", least=1e-12)
     final_learning_rate: float = option(1e-4, "The lowest learning rate.")

@@ -1,6 +1,7 @@
 """Parses a verb's flags, calls the function of the same name, and prints what it returns."""
 
 import contextlib
+import io
 import json
 import logging
 import os
@@ -27,6 +28,8 @@ _DEFINE: dict[type, Any] = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     if verb == "--version":
         print(vidalign.__version__)
     elif verb in ("--help", "-h", "help"):

@@ -39,6 +39,8 @@ FLAGS = {
         "json (the default), csv, labels, youtube, vtt, srt, ffmetadata, elan, labelstudio, svg, "
         "png, html (a review page) or video (a copy with chapter marks)."
     ),
+    "beam": Flag("Run on Apache Beam, with these pipeline options, such as '--runner=...'."),
+    "checkpoint_seconds": Flag("Between checkpoints. It may change on resuming. [60]", float),
     "count": Flag("The number of chapters. Default: what suits the video.", int),
     "min_length": Flag("The shortest chapter, in seconds. Default with no model: 10.", float),
     "report": Flag("An .html file for the worst videos and a confusion matrix."),
@@ -94,7 +96,7 @@ VERBS = {
     "extract": Verb(
         "Turn videos into features.",
         "input output",
-        "backbone fps videos",
+        "backbone fps videos beam",
         {
             "input": Flag("A video, or a folder of them."),
             "output": Flag("The folder for the .npy files."),
@@ -105,13 +107,14 @@ VERBS = {
     "convert": Verb(
         "Turn your files into TFRecords.",
         "output",
-        "features steps labels chapters speech videos fps layout background backbone keep_frames",
+        "features steps labels chapters speech videos fps layout background backbone "
+        "keep_frames beam",
         {"output": Flag("The records folder to write."), "backbone": _BACKBONE},
     ),
     "train": Verb(
         "Train on records. Run it again to resume.",
         "records output",
-        "",
+        "checkpoint_seconds",
         {"output": Flag("The run folder to write."), **_settings()},
     ),
     "evaluate": Verb(
@@ -133,6 +136,12 @@ VERBS = {
         "model input speech videos output format truth count min_length fps layout backbone "
         "text_model whisper",
         {"backbone": Flag("As for extract. Default: the run's, or else resnet18@128.")},
+    ),
+    "export": Verb(
+        "Write a run as a SavedModel, for serving.",
+        "model output",
+        "",
+        {"output": Flag("A new folder for the SavedModel.")},
     ),
     "inspect": Verb(
         "Show what records or a run hold, and anything suspect.",

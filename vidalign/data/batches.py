@@ -33,13 +33,13 @@ class Examples:
         paths, lengths = [], []
         specs: dict[str, tf.TensorSpec] = {}
         for index, example in enumerate(examples):
-            tensors = {key: tf.constant(value) for key, value in example.items()}
+            tensors = {key: tf.convert_to_tensor(value) for key, value in example.items()}
             for key, tensor in tensors.items():
                 spec = tf.TensorSpec.from_tensor(tensor)
                 specs[key] = spec.most_specific_common_supertype([specs.get(key, spec)])
             packed = [tf.io.serialize_tensor(tensors[key]) for key in specs]
             paths.append(storage.join(folder, str(index)))
-            lengths.append(example["length"])
+            lengths.append(int(example["length"]))
             with storage.os_errors(folder):
                 tf.io.write_file(paths[-1], tf.io.serialize_tensor(packed))
         return cls(np.array(paths), np.array(lengths), specs)

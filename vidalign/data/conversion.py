@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tqdm import tqdm
 
 from vidalign import limits
 from vidalign.data import records, storage
+from vidalign.data.parallel import run_all
 from vidalign.data.schema import Video
 from vidalign.data.sources import Source
 from vidalign.errors import Faults
@@ -27,6 +27,7 @@ def describe(
     shared: dict[str, Any] = {
         "videos": [video.id for video in videos],
         "width": next((source.layout.width for source in sources if source.layout), None),
+        "most_frames": max(source.rows for source in sources),
         "fps": fps,
         "backbone": backbone,
     }
@@ -52,7 +53,11 @@ def _chapter_law(chapters: Sequence[Timeline]) -> list[float]:
 
 
 def write_records(
-    output: PathLike, sources: Sequence[Source], contents: records.Contents, faults: Faults
+    output: PathLike,
+    sources: Sequence[Source],
+    contents: records.Contents,
+    faults: Faults,
+    beam: str | None,
 ) -> records.Records:
     groups, size = collections.defaultdict(list), 0
     for source in sources:
@@ -63,7 +68,7 @@ def write_records(
     with storage.os_errors(output):
         tf.io.gfile.makedirs(os.fspath(output))
     try:
-        results = [write_group(*task) for task in tqdm(tasks, "convert", disable=None, leave=False)]
+        results = run_all(write_group, tasks, output, beam)
         faults.messages += [message for _, messages in results for message in messages]
         faults.raise_any()
         return records.publish(output, contents, [shard for shard, _ in results])

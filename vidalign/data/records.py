@@ -27,6 +27,7 @@ class Contents:
     fps: float | None = None
     backbone: str | None = None
     frames_per_step: float | None = None
+    most_frames: int = 0
     has_speech: bool = False
     chapter_law: list[float] | None = None
     """A video of m minutes tends to have a x m^b chapters. This is [a, b]."""

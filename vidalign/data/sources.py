@@ -86,6 +86,8 @@ def with_steps(
                     strides[video] = truth.stride(source.rows)
                 timeline = truth.in_rows(source.rows, fps).timeline(video)
             listed = lists[video] if video in lists else truths[video].untimed()
+            if not all(step.label for step in listed.steps):
+                raise InputError("has a step with no name")
             limits.check(len(listed.steps), limits.STEPS, "steps")
             steps = [
                 s for s in listed.in_rows(source.rows, fps).steps if not _falls_between_rows(s)

@@ -75,7 +75,7 @@ class Annotation:
 
     def respelled(self, spelling: Callable[[str], str]) -> "Annotation":
         steps = [dataclasses.replace(step, label=spelling(step.label)) for step in self.steps]
-        if self.is_per_frame:
+        if self.is_per_frame and any(a.label == b.label for a, b in itertools.pairwise(steps)):
             return Annotation.of_labels(self.replace(steps=steps).timeline().labels())
         return self.replace(steps=steps)
 

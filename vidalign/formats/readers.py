@@ -15,7 +15,7 @@ from vidalign.formats import (
     plain,
     tables,
 )
-from vidalign.formats.annotation import Annotation
+from vidalign.formats.annotation import Annotation, tidy
 from vidalign.formats.times import CLOCK
 from vidalign.segments import Step
 
@@ -48,7 +48,7 @@ def read_annotations(
         with noted.of(path):
             for video, found in _read(path, kind).items():
                 with naming(video if video != files.file_id(path) else path):
-                    entries.append((video, path, found.in_order()))
+                    entries.append((video, path, found.in_order().respelled(tidy)))
     if faults is None:
         noted.raise_any()
     return files.by_id(entries)

@@ -4,7 +4,7 @@ import re
 
 from vidalign.errors import InputError
 
-NUMBER = r"\d+(?:[.,]\d+)?"
+NUMBER = r"\d+(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?"
 CLOCK = r"\d+(?::\d+){1,2}(?:[.,]\d+)?"
 TIME = rf"(?:{CLOCK}|{NUMBER})"
 

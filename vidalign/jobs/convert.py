@@ -36,11 +36,12 @@ def convert(
     background: Collection[str] = BACKGROUND_NAMES,
     backbone: str | None = None,
     keep_frames: bool = False,
+    beam: str | None = None,
 ) -> Records:
     """Writes a records folder, or names every bad video and leaves the output as it was.
 
     `features` may be video files, which are then extracted. A video with labels but no steps
-    takes its steps from the order of the labels.
+    takes its steps from the order of the labels. `beam` is as for `extract`.
     """
     if bool(chapters) == bool(steps or labels) or not (features or (chapters and speech)):
         raise InputError(
@@ -80,7 +81,9 @@ def convert(
             if footage:
                 faults.raise_any()  # Extraction is slow, so it waits for sound lists.
                 backbone = backbone or backbones.DEFAULT
-                paths |= extract(features, scratch, backbone=backbone, fps=fps, videos=footage)
+                paths |= extract(
+                    features, scratch, backbone=backbone, fps=fps, videos=footage, beam=beam
+                )
             backbone, fps = shared_origin(paths, fps)
             by_id = sources.with_features(paths, layout, truths, faults)
         if chapters:
@@ -92,7 +95,7 @@ def convert(
             faults.raise_any()
         if keep_frames:
             planned = [dataclasses.replace(s, frames=footage[s.video.id]) for s in planned]
-        written = write_records(output, planned, describe(planned, fps, backbone), faults)
+        written = write_records(output, planned, describe(planned, fps, backbone), faults, beam)
     timed = sum(Annotation(source.video.steps or ()).is_timed for source in planned)
     note = f"; {timed} have timestamps, which training will use" if timed else ""
     logger.info("%s: %d videos%s", output, len(written), note)

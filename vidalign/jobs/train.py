@@ -1,8 +1,7 @@
 """Records to a run folder."""
 
+import contextlib
 import logging
-import os
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from vidalign.data import storage
 from vidalign.data.batches import Example, Examples
 from vidalign.data.records import Records
 from vidalign.errors import InputError, naming
@@ -20,35 +18,62 @@ from vidalign.models.base import TaskModel
 from vidalign.trained import load
 from vidalign.training.loop import Trainer
 from vidalign.training.run import LEARNED, MODELS, Run
+from vidalign.training.step import default_strategy
 
 logger = logging.getLogger(__name__)
 
 
-def train(records: PathLike, output: PathLike, **options: Any) -> Any:
+def train(
+    records: PathLike,
+    output: PathLike,
+    *,
+    checkpoint_seconds: float = 60,
+    strategy: tf.distribute.Strategy | None = None,
+    **options: Any,
+) -> Any:
     """Trains the model for the records' task, and returns it. Called again, it resumes.
 
-    The options are the fields of the task's class in `vidalign.config`.
+    The options are the fields of the task's class in `vidalign.config`. With no `strategy`, it
+    uses the workers in TF_CONFIG, or else every GPU.
     """
-    data, run = Records.open(records), Run(output)
+    data, strategy = Records.open(records), strategy or default_strategy()
     model_type = MODELS[data.contents.task]
     config = model_type.config_type.from_options(options)
-    run.check_same_job(config, data)
-    if run.has(LEARNED):
-        logger.info("%s: is already trained", output)
-        return load(output)
-
-    keras.utils.set_random_seed(config.seed)
-    model = model_type(config, data.contents)
-    with tempfile.TemporaryDirectory(prefix="vidalign-") as cache:
+    workers = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
+    run = Run(output, is_chief=not workers or strategy.extended.should_checkpoint)
+    with run.claimed() as cache:
+        run.check_same_job(config, data)
+        if run.has(LEARNED):
+            logger.info("%s: is already trained", output)
+            return load(output)
+        keras.utils.set_random_seed(config.seed)
+        with strategy.scope(), _precision(config.mixed_precision):
+            model = model_type(config, data.contents)
+        held_out, kept = _split(len(data), config.validation, config.seed)
         examples = Examples.cache(_prepare(model, data), cache)
-        held_out, kept = _split(len(examples), config.validation, config.seed)
-        with storage.os_errors(output):
-            tf.io.gfile.makedirs(os.fspath(output))
-        run.begin(config, data)
         parts = examples.subset(kept), examples.subset(held_out)
-        Trainer(model, *parts, run).fit([data.contents.videos[index] for index in kept])
+        run.begin(config, data)
+        with strategy.scope():
+            trainer = Trainer(model, *parts, run)
+        try:
+            trainer.fit([data.contents.videos[index] for index in kept], checkpoint_seconds)
+        except tf.errors.ResourceExhaustedError as error:
+            raise InputError("out of memory or disk; --accumulate needs less memory") from error
         run.complete(model, model.finish(*parts))
+        if workers:  # The others wait here until the chief has written the run.
+            strategy.reduce("SUM", strategy.run(lambda: tf.constant(0.0)), axis=None)
     return load(output)
+
+
+@contextlib.contextmanager
+def _precision(mixed: bool) -> Iterator[None]:
+    """bfloat16 has float32's range, so it needs no loss scaling."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("mixed_bfloat16" if mixed else "float32")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
 
 
 def _prepare(model: TaskModel, data: Records) -> Iterator[Example]:

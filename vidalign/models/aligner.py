@@ -17,7 +17,7 @@ from vidalign.data.schema import Video
 from vidalign.decoding.durations import TYPICAL_SPREAD
 from vidalign.errors import InputError
 from vidalign.formats.annotation import Annotation
-from vidalign.models.base import Tallies, TaskModel
+from vidalign.models.base import Serving, Tallies, TaskModel
 from vidalign.models.guide import Guide
 from vidalign.models.inputs import Standardize
 from vidalign.models.pixels import backbone_features
@@ -25,10 +25,13 @@ from vidalign.models.supervision import allowed_steps
 from vidalign.ops import pooling
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.similarity import cluster_similarity
+from vidalign.ops.windows import in_windows
 from vidalign.pretrained.backbones import open_backbone
 from vidalign.segments import BACKGROUND, Step
 
 _ROWS_PER_STEP = 16
+_LONGEST_WINDOW = 2048
+"""Rows encoded at once, outside training."""
 _PRIOR_POWER = 0.8
 """How much of the label prior is divided out of the scores that are decoded."""
 _VIDEOS_FOR_DURATIONS = 5_000
@@ -66,6 +69,9 @@ class Aligner(TaskModel):
         if classes < 2:
             raise InputError("the records list no step but background")
         self.pool = config.pool or max(math.ceil(contents.frames_per_step / _ROWS_PER_STEP), 1)
+        self.window = _LONGEST_WINDOW
+        if config.encoder == "transformer":  # It knows no positions past those that it trained on.
+            self.window = int(np.clip(math.ceil(contents.most_frames / self.pool), 64, self.window))
         self.standardize = Standardize(contents.width, config.motion, config.noise)
         self.encoder = ENCODERS[config.encoder](config, classes)
         self.encoder.build((None, None, self.standardize.width))
@@ -91,7 +97,10 @@ class Aligner(TaskModel):
     def encode(self, pooled: tf.Tensor) -> tf.Tensor:
         """One video's (rows, 2 x width) pooled features to its (rows, channels) encoding."""
         pooled = tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])
-        return self.encoder(self.standardize(pooled[None]))[0]
+        rows = self.standardize(pooled[None])[0]
+        return in_windows(
+            lambda part: tf.cast(self.encoder(part[None])[0], tf.float32), rows, self.window
+        )
 
     @tf.function(
         input_signature=[tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])],
@@ -130,7 +139,7 @@ class Aligner(TaskModel):
             allowed = allowed_steps(steps, frames, pool)
         if self.gap is not None:
             steps = [step for step in steps if step.label != BACKGROUND]
-        pooled = pooled_rows(video.features, pool)
+        pooled = pooling.pool_array(video.features, pool)
         example: Example = {
             "pooled": pooled,
             "length": np.int32(len(pooled)),
@@ -194,11 +203,24 @@ class Aligner(TaskModel):
             return batch["pooled"]
         features = backbone_features(self.pretrained, batch["jpegs"])
         pooled = pooling.pool(features, batch["frames"], batch["pool"])
+        spare = tf.shape(batch["pooled"])[1] - tf.shape(pooled)[1]
+        pooled = tf.pad(pooled, [[0, 0], [0, spare], [0, 0]])
         return tf.ensure_shape(pooled, [None, None, *self.standardize.scale.shape])
 
     def track(self, tallies: Tallies, share: tf.Tensor) -> None:
         if self.guide is not None:
             self.guide.track(tallies, share)
+
+    def serving(self) -> Serving:
+        def serve(features: tf.Tensor) -> dict[str, tf.Tensor]:
+            frames, size = tf.shape(features)[0], tf.constant(self.pool)
+            encoding = self.encode(pooling.pool(features[None], frames[None], size[None])[0])
+            classes = tf.constant(self.contents.classes)
+            return {"log_probs": self.frame_scores(encoding, frames, size), "classes": classes}
+
+        if self.pretrained is not None:
+            raise InputError("a model that trained its own backbone cannot be exported")
+        return serve, {"features": tf.TensorSpec([None, self.contents.width])}
 
     def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
         """Aligns the training videos, and keeps their orders and the durations found."""
@@ -220,11 +242,6 @@ class Aligner(TaskModel):
         durations = decoding.Durations.fit(timelines, len(self.contents.classes))
         orders = [example["steps"].tolist() for example in examples]
         return {"durations": dataclasses.asdict(durations), "orders": orders}
-
-
-def pooled_rows(features: np.ndarray, pool: int) -> np.ndarray:
-    frames = tf.constant(np.asarray(features, np.float32)[None])
-    return pooling.pool(frames, tf.constant([len(features)]), tf.constant([pool]))[0].numpy()
 
 
 def _list_loss(logits: tf.Tensor, steps: tf.Tensor, count: tf.Tensor) -> tf.Tensor:

@@ -1,5 +1,6 @@
 """What a model gives the training loop."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -12,6 +13,7 @@ from vidalign.data.schema import Video
 
 Tallies = dict[str, tf.Tensor]
 """Sums over a batch's videos. The loop adds them up across devices."""
+Serving = tuple[Callable[..., dict[str, tf.Tensor]], dict[str, tf.TensorSpec]]
 
 
 class TaskModel(keras.Model):
@@ -23,7 +25,7 @@ class TaskModel(keras.Model):
     least_epochs: int
 
     def __init__(self, config: Any, contents: Contents) -> None:
-        super().__init__(name="model")
+        super().__init__(name="model", dtype="float32")
         self.config, self.contents = config, contents
         self.pretrained: keras.layers.Layer | None = None
         """With `finetune`, the published network that is trained, gently, with the rest."""
@@ -47,4 +49,8 @@ class TaskModel(keras.Model):
 
     def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
         """Learns what decoding needs, as plain JSON values."""
+        raise NotImplementedError
+
+    def serving(self) -> Serving:
+        """A pure TensorFlow function from one video to its scores, and its inputs by name."""
         raise NotImplementedError

@@ -13,9 +13,9 @@ from vidalign.data.records import Contents
 from vidalign.data.schema import Video
 from vidalign.decoding.boundaries import suppress_non_maxima
 from vidalign.errors import InputError
-from vidalign.layers.base import zero_padding
-from vidalign.models.base import Tallies, TaskModel
-from vidalign.models.grid import CUES, Grid
+from vidalign.models.base import Serving, Tallies, TaskModel
+from vidalign.models.cues import CUES, on_grid
+from vidalign.models.grid import MOST_POSITIONS, POSITIONS_PER_CHAPTER, Grid
 from vidalign.models.inputs import usable_scale
 from vidalign.pretrained.text import TextTower, shared_tower
 from vidalign.segments import Timeline
@@ -90,29 +90,34 @@ class Chapterer(TaskModel):
         size = self.config.positions or Grid.size_for(self.contents.usual_chapters(duration))
         return Grid(size, duration, spoken, features if self.picture_width else None, fps)
 
-    def inputs(self, grid: Grid) -> Example:
-        """One video as the network takes it. A silent one has a single text unit, not counted."""
-        example: Example = {"length": np.int32(grid.size)}
-        texts, vectors = [passage.label for passage in grid.passages], None
-        if self.picture_width:
-            example["picture"] = grid.picture()
+    def arrays(self, grid: Grid) -> Batch:
+        """One video as plain numbers: all that needs Python, and what an exported model takes."""
+        arrays, texts = grid.arrays(), [passage.label for passage in grid.passages]
         if self.text_mode == "timed":
-            example["places"] = grid.positions(grid.passages) if texts else np.zeros(1, np.int32)
-            example["units"] = np.int32(len(texts))
+            arrays["text"] = shared_tower(self.config.text_model).embed(texts)
             if self.pretrained is not None:
-                example["tokens"] = self.tower().tokenize(texts or [""]) + 1
-            vectors = shared_tower(self.config.text_model).embed(texts or [""])
-            example["text"] = vectors
-        elif self.text_mode == "tokens":
+                arrays["tokens"] = self.tower().tokenize(texts)
+        else:
+            del arrays["sentences"]
+        if self.text_mode == "tokens":
             tokens = self.tower().tokenize([" ".join(texts)], _TOKENS)
-            example["units"] = np.int32(tokens.size * bool(texts))
+            kept = slice(None if texts else 0)
             if self.pretrained is None:
-                example["text"] = self.tower()(tokens)[0].numpy()
+                arrays["text"] = self.tower()(tokens)[0][kept]
             else:
-                example["tokens"] = tokens[0] + 1
-        if self.config.cues:
-            example["cues"] = grid.cues(vectors)
-        return example
+                arrays["tokens"] = tokens[0][kept]
+        return tf.nest.map_structure(tf.convert_to_tensor, arrays)
+
+    def inputs(self, arrays: Batch) -> Batch:
+        """One video as the network takes it."""
+        found = {**on_grid(arrays), "length": arrays["length"], "real": tf.ones([arrays["length"]])}
+        if self.text_mode != "none":
+            # Tokens are stored one higher, since batches pad with 0.
+            units = arrays["text"] if self.pretrained is None else arrays["tokens"] + 1
+            found |= {"units": units, "unit_count": tf.shape(units)[0]}
+        for name in found.keys() & {"units", "places"}:  # A spare row, for a silent video.
+            found[name] = tf.pad(found[name], [[0, 1]] + [[0, 0]] * (found[name].shape.rank - 1))
+        return found
 
     def prepare(self, video: Video) -> Example:
         assert video.chapters is not None
@@ -121,7 +126,7 @@ class Chapterer(TaskModel):
         distance = np.abs(np.arange(grid.size)[:, None] - cuts).min(axis=1, initial=_REACH + 1)
         blurred = np.exp(-((distance / _SIGMA) ** 2) / 2) * (distance <= _REACH)  # Eq. 11
         return {
-            **self.inputs(grid),
+            **self.inputs(self.arrays(grid)),
             "target": (blurred if self.config.gaussian else distance == 0).astype(np.float32),
             "starts": np.array([chapter.start / grid.spacing for chapter in video.chapters]),
         }
@@ -146,20 +151,21 @@ class Chapterer(TaskModel):
 
     def call(self, batch: Batch, training: bool = False) -> tf.Tensor:
         """(batch, positions) log odds of a boundary."""
-        mask = tf.sequence_mask(batch["length"])
+        mask = batch["real"] > 0
         streams, text, text_mask = [], None, None
         if self.picture_width:
-            streams.append((batch["picture"] - self.centre) / self.scale)
+            picture = tf.ensure_shape(batch["picture"], [None, None, self.picture_width])
+            streams.append((picture - self.centre) / self.scale)
         if self.text_mode != "none":
             text = self._text(batch, training)
-            text_mask = tf.sequence_mask(batch["units"], tf.shape(text)[1])
+            text_mask = tf.sequence_mask(batch["unit_count"], tf.shape(text)[1])
         if self.text_mode == "timed":
             streams.append(_place(text, text_mask, batch["places"], tf.shape(mask)[1]))
             text = text_mask = None
-        cues = [batch["cues"]] if self.config.cues else []
+        cues = [tf.ensure_shape(batch["cues"], [None, None, CUES])] if self.config.cues else []
         streams = [self.drop(stream, training=training) for stream in streams]
         # The constant gives speech alone a sequence of positions to speak about.
-        video = tf.concat([tf.cast(mask, tf.float32)[:, :, None], *streams, *cues], axis=2)
+        video = tf.concat([batch["real"][:, :, None], *streams, *cues], axis=2)
         hidden = self.fuse(video, text, video_mask=mask, text_mask=text_mask, training=training)
         for convolution in self.convolutions:
             hidden = convolution(hidden, mask=mask, training=training)
@@ -169,8 +175,8 @@ class Chapterer(TaskModel):
 
     def _text(self, batch: Batch, training: bool) -> tf.Tensor:
         if self.pretrained is None:
-            return batch["text"]
-        tokens = batch["tokens"] - 1  # They are stored one higher, since batches pad with 0.
+            return tf.ensure_shape(batch["units"], [None, None, self.tower().width])
+        tokens = batch["units"] - 1
         if self.text_mode == "tokens":
             return self.pretrained(tokens, training=training)
         vectors = self.pretrained.pooled(tf.reshape(tokens, [-1, tf.shape(tokens)[2]]), training)
@@ -180,13 +186,38 @@ class Chapterer(TaskModel):
         self, batch: Batch, progress: tf.Tensor, training: bool
     ) -> tuple[tf.Tensor, Tallies]:
         each = tf.nn.sigmoid_cross_entropy_with_logits(batch["target"], self.call(batch, training))
-        total = tf.reduce_sum(zero_padding(each, tf.sequence_mask(batch["length"])), axis=1)
+        total = tf.reduce_sum(each * batch["real"], axis=1)
         return total / tf.cast(batch["length"], tf.float32), {}
 
     @tf.function(reduce_retracing=True, autograph=False)
     def odds(self, example: Example) -> tf.Tensor:
         """One video's log odds."""
         return self.call({key: value[None] for key, value in example.items()})[0]
+
+    def serving(self) -> Serving:
+        def serve(**arrays: tf.Tensor) -> dict[str, tf.Tensor]:
+            if self.picture_width:
+                arrays["fps"] = tf.constant(self.contents.fps, tf.float64)
+                arrays["duration"] = (
+                    tf.cast(tf.shape(arrays["features"])[0], tf.float64) / arrays["fps"]
+                )
+            usual = POSITIONS_PER_CHAPTER * self.contents.usual_chapters(arrays["duration"])
+            size = self.config.positions or tf.clip_by_value(tf.round(usual), 8, MOST_POSITIONS)
+            arrays["length"] = size = tf.cast(size, tf.int32)
+            starts = tf.cast(tf.range(size) / size, tf.float64) * arrays["duration"]
+            return {"log_odds": self.odds(self.inputs(arrays)), "seconds": starts}
+
+        inputs = {"duration": tf.TensorSpec([], tf.float64)}
+        if self.picture_width:
+            inputs = {"features": tf.TensorSpec([None, self.picture_width])}
+        timed = self.text_mode == "timed"
+        if timed:
+            inputs["sentences"] = tf.TensorSpec([None, 5], tf.float64)
+        if self.pretrained is not None:
+            inputs["tokens"] = tf.TensorSpec([None] * (1 + timed), tf.int32)
+        if timed or (self.text_mode == "tokens" and self.pretrained is None):
+            inputs["text"] = tf.TensorSpec([None, self.tower().width])
+        return serve, inputs
 
     def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
         """Picks the threshold with the best EIOU on the held-out videos, or else on the rest."""

@@ -1,8 +1,11 @@
 """Temporal pooling of frames into rows, and its inverse for scores."""
 
+import numpy as np
 import tensorflow as tf
 
 from vidalign.ops.tracing import traced
+
+_VALUES_AT_ONCE = 2_000_000
 
 
 @traced
@@ -36,6 +39,17 @@ def pool(features: tf.Tensor, length: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
 
     # The tiny offset keeps the gradient finite in a still scene.
     return tf.concat([mean(features), tf.sqrt(mean(change**2) + 1e-30)], axis=2)
+
+
+def pool_array(features: np.ndarray, size: int) -> np.ndarray:
+    """Pools one video's (frames, width) a piece at a time, to bound the memory used."""
+    step, pieces = size * max(_VALUES_AT_ONCE // features.shape[1] // size, 2), []
+    for start in range(0, len(features), step):
+        lead = min(start, size)  # Motion needs the frame before, so pieces overlap by a row.
+        piece = tf.constant(np.asarray(features[None, start - lead : start + step], np.float32))
+        rows = pool(piece, tf.constant(piece.shape[1:2]), tf.constant([size]))
+        pieces.append(rows.numpy()[0, lead // size :])
+    return np.concatenate(pieces)
 
 
 def unpool(rows: tf.Tensor, frames: tf.Tensor, size: tf.Tensor) -> tf.Tensor:

@@ -16,8 +16,9 @@ from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, Spellings
 from vidalign.formats.files import PathLike
 from vidalign.formats.readers import read_annotation
-from vidalign.models.aligner import Aligner, pooled_rows
+from vidalign.models.aligner import Aligner
 from vidalign.ops.ctc import reduced_ctc_loss
+from vidalign.ops.pooling import pool_array
 from vidalign.segments import Step, Timeline
 from vidalign.trained.inputs import Clip, Reader, Source
 
@@ -83,7 +84,7 @@ class TrainedAligner:
 
     def _scores(self, clip: Clip) -> tuple[np.ndarray, tf.Tensor]:
         frames, pool = len(clip.features), self.network.pool
-        encoding = self.network.encode(pooled_rows(clip.features, pool))
+        encoding = self.network.encode(pool_array(clip.features, pool))
         return self.network.frame_scores(encoding, frames, pool).numpy(), encoding
 
     def _time(self, scores: np.ndarray, steps: Sequence[int | Step]) -> Timeline:

@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from vidalign.decoding.boundaries import suppress_non_maxima
 from vidalign.errors import InputError
@@ -48,7 +47,7 @@ class TrainedChapterer:
         elif not spoken:
             raise InputError("has no speech, and this model knows nothing else")
         grid = network.grid(duration or duration_of(spoken, features, fps), spoken, features, fps)
-        odds = network.odds(tf.nest.map_structure(tf.constant, network.inputs(grid))).numpy()
+        odds = network.odds(network.inputs(network.arrays(grid))).numpy()
         chances, decoder = 1 / (1 + np.exp(-odds.clip(-30))), network.config.decoder
         if decoder in WINDOWS and count is None and min_length is None:
             found = grid.timeline(suppress_non_maxima(chances, self.threshold, WINDOWS[decoder]))

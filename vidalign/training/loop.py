@@ -1,7 +1,11 @@
-"""Updates a model until its schedule is over."""
+"""Updates a model until its schedule is over, saving as it goes."""
 
+import contextlib
 import itertools
+import logging
 import math
+import signal
+import threading
 import time
 from collections.abc import Iterator, Sequence
 
@@ -9,17 +13,22 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from vidalign.data.batches import Batch, Examples
+from vidalign.data import storage
+from vidalign.data.batches import Examples
 from vidalign.errors import InputError
 from vidalign.models.base import TaskModel
-from vidalign.training.optimizers import Optimizers
-from vidalign.training.run import CHECKPOINT, Run
+from vidalign.training.run import Run
 from vidalign.training.schedule import Schedule
+from vidalign.training.step import Step
 
-_CHECKPOINT_SECONDS = 60
+_ADVICE = "the last good checkpoint is kept, but try a lower learning rate"
+
+logger = logging.getLogger(__name__)
 
 
 class Trainer:
+    """Made inside the strategy's scope."""
+
     def __init__(self, model: TaskModel, examples: Examples, held_out: Examples, run: Run) -> None:
         self.model, self.examples, self.held_out, self.run = model, examples, held_out, run
         config = model.config
@@ -27,65 +36,77 @@ class Trainer:
         per_epoch = math.ceil(len(examples) / self.batch_size)
         enough = max(math.ceil(model.least_updates / per_epoch), model.least_epochs)
         self.schedule = Schedule(config, config.epochs or enough, per_epoch)
-        self.optimizers = Optimizers(model)
-        variables = [self.schedule, *model.variables, *self.optimizers.variables]
+        self.step = Step(model, self.batch_size, 1 / self.schedule.total)
+        # The model's variables include its random state. The data order follows from the update.
+        variables = [self.schedule, *model.variables, *self.step.optimizers.variables]
         self.state = {str(index): variable for index, variable in enumerate(variables)}
 
-    def fit(self, names: Sequence[str]) -> None:
+    def fit(self, names: Sequence[str], checkpoint_seconds: float) -> None:
         """`names` are the examples' video ids."""
         schedule = self.schedule
-        if self.run.has(CHECKPOINT):
-            self.run.restore(CHECKPOINT, self.state)
-        else:
+        if not self.run.resume(self.state):
             self.model.adapt(self.examples)
-        batches = self.examples.batches(self._plan(schedule.update), self.batch_size)
-        iterator, saved = iter(batches), time.monotonic()
-        update = tf.function(self._update, autograph=False)
-        validate = tf.function(self._validate, autograph=False, reduce_retracing=True)
-        log = tf.summary.create_file_writer(self.run.path("logs"))
-        with (
-            log.as_default(),
-            tqdm(desc="train", total=schedule.total, initial=schedule.update) as bar,
-        ):
-            while not schedule.is_over:
-                pace = tf.constant([schedule.progress, schedule.learning_rate])
-                losses, indices = (x.numpy() for x in update(iterator, pace))
-                if not np.isfinite(losses).all():
-                    video = names[indices[~np.isfinite(losses)][0]]
-                    raise InputError(f"{video}: the loss is not finite; try a lower learning rate")
+        batches = self.step.batches(self.examples, self.plan())
+        due = time.monotonic() + checkpoint_seconds
+        quiet = {} if self.run.is_chief else {"disable": True}
+        bar = tqdm(
+            desc="train", total=schedule.total, initial=schedule.update, mininterval=1, **quiet
+        )
+        with bar, _held_signals() as signals, contextlib.closing(self.run.log()) as log:
+            for planned in self.plan():
+                if schedule.is_over:
+                    break
+                pace = [schedule.progress, schedule.learning_rate, np.count_nonzero(planned >= 0)]
+                results = self.step.update(batches, tf.constant(np.array(pace, np.float32)))
+                losses, indices = (result.numpy() for result in results)
+                for index in indices[(indices >= 0) & ~np.isfinite(losses)]:
+                    raise InputError(f"{names[index]}: the loss is not finite; {_ADVICE}")
                 if schedule.count(float(losses[indices >= 0].mean())):
-                    figures = {"loss": schedule.epoch_loss, "learning_rate": schedule.learning_rate}
-                    if len(self.held_out):
-                        plan = self.held_out.epoch(self.batch_size, 0, 0)
-                        held_out = self.held_out.batches(plan, self.batch_size)
-                        total = sum(float(validate(batch)) for batch in held_out)
-                        figures["validation_loss"] = total / len(self.held_out)
-                    schedule.end_epoch(figures.get("validation_loss"))
-                    for name, value in figures.items():
-                        tf.summary.scalar(name, value, schedule.update)
+                    figures = self._end_epoch()
                     bar.set_postfix(figures, refresh=False)
+                    with storage.os_errors(self.run.path("logs")), log.as_default(schedule.update):
+                        for name, value in figures.items():
+                            tf.summary.scalar(name, value)
                 bar.update()
-                if time.monotonic() - saved > _CHECKPOINT_SECONDS:
-                    self.run.save(CHECKPOINT, self.state)
-                    saved = time.monotonic()
-        log.close()
+                stopping = signals[:1]
+                if stopping or schedule.is_over or time.monotonic() > due:
+                    self._save()
+                    due = time.monotonic() + checkpoint_seconds
+                if stopping:
+                    logger.info("saved at update %d; train again to resume", schedule.update)
+                    raise KeyboardInterrupt if stopping == [signal.SIGINT] else SystemExit(143)
 
-    def _plan(self, start: int) -> Iterator[np.ndarray]:
-        first, done = divmod(start, self.schedule.updates_per_epoch)
+    def plan(self) -> Iterator[np.ndarray]:
+        """The batches from the present update on."""
+        first, done = divmod(self.schedule.update, self.schedule.updates_per_epoch)
         seed = self.model.config.seed
         epochs = (self.examples.epoch(self.batch_size, seed, n) for n in itertools.count(first))
         return itertools.islice(itertools.chain.from_iterable(epochs), done, None)
 
-    def _update(self, iterator: Iterator[Batch], pace: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        batch, (progress, learning_rate) = next(iterator), tf.unstack(pace)
-        videos = tf.reduce_sum(batch["weight"])
-        with tf.GradientTape() as tape:
-            losses, tallies = self.model.losses_of(batch, progress, training=True)
-            loss = tf.reduce_sum(losses * batch["weight"]) / videos
-        self.optimizers.apply(tape.gradient(loss, self.optimizers.trained), learning_rate)
-        self.model.track({**tallies, "videos": videos}, tf.constant(1 / self.schedule.total))
-        return losses, batch["index"]
+    def _end_epoch(self) -> dict[str, float]:
+        figures = {"loss": self.schedule.epoch_loss, "learning_rate": self.schedule.learning_rate}
+        if len(self.held_out):
+            plan = self.held_out.epoch(self.batch_size, 0, 0)
+            batches = itertools.islice(self.step.batches(self.held_out, plan), len(plan))
+            total = sum(self.step.validate(batch).numpy().sum() for batch in batches)
+            figures["validation_loss"] = float(total) / len(self.held_out)
+        self.schedule.end_epoch(figures.get("validation_loss"))
+        return figures
 
-    def _validate(self, batch: Batch) -> tf.Tensor:
-        losses, _ = self.model.losses_of(batch, tf.constant(1.0), training=False)
-        return tf.reduce_sum(losses * batch["weight"])
+    def _save(self) -> None:
+        if not all(np.isfinite(weight.numpy()).all() for weight in self.model.trainable_weights):
+            raise InputError(f"the weights are no longer finite; {_ADVICE}")
+        self.run.checkpoint(self.state)
+
+
+@contextlib.contextmanager
+def _held_signals() -> Iterator[list[int]]:
+    """Notes Ctrl-C and SIGTERM rather than acting on them, so that an update is never cut."""
+    received: list[int] = []
+    held = (signal.SIGINT, signal.SIGTERM) * (threading.current_thread() is threading.main_thread())
+    handlers = {n: signal.signal(n, lambda number, _: received.append(number)) for n in held}
+    try:
+        yield received
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

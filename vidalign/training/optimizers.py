@@ -22,10 +22,13 @@ class Optimizers:
             self._groups.append((_optimizer(config, old), old, pace))
         self.variables = [v for optimizer, *_ in self._groups for v in optimizer.variables]
 
-    def apply(self, gradients: Sequence[tf.Tensor], learning_rate: tf.Tensor) -> None:
-        """`gradients` follow the order of `trained`."""
-        for optimizer, variables, pace in self._groups:
+    def set_rate(self, learning_rate: tf.Tensor) -> None:
+        for optimizer, _, pace in self._groups:
             optimizer.learning_rate.assign(learning_rate * pace)
+
+    def apply(self, gradients: Sequence[tf.Tensor]) -> None:
+        """`gradients` follow the order of `trained`."""
+        for optimizer, variables, _ in self._groups:
             optimizer.apply(gradients[: len(variables)], variables)
             gradients = gradients[len(variables) :]
 

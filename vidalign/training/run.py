@@ -1,11 +1,15 @@
 """A run folder: settings, weights and what decoding needs. It holds data only, never code."""
 
+import contextlib
 import dataclasses
 import io
+import os
+import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import filelock
 import keras
 import numpy as np
 import tensorflow as tf
@@ -24,11 +28,14 @@ MODELS: dict[str, type[TaskModel]] = {"steps": Aligner, "chapters": Chapterer}
 
 SETTINGS, LEARNED = "run.json", "learned.json"
 WEIGHTS, CHECKPOINT = "weights.npz", "checkpoint.npz"
+_EARLIER_CHECKPOINT = "checkpoint-earlier.npz"
 
 
 @dataclasses.dataclass(frozen=True)
 class Run:
     folder: PathLike
+    is_chief: bool = True
+    """Of several workers, only the chief writes."""
 
     def path(self, name: str) -> str:
         return storage.join(self.folder, name)
@@ -68,12 +75,58 @@ class Run:
     def begin(self, config: Config, records: Records) -> None:
         settings = {"config": vars(config), "contents": vars(records.contents)}
         document = {"format": FORMAT, **settings, "records": records.checksums}
-        storage.write_json(self.path(SETTINGS), document)
+        if self.is_chief:
+            storage.write_json(self.path(SETTINGS), document)
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[str]:
+        """Keeps other jobs out of a local folder, and yields a scratch folder on this machine."""
+        folder = os.fspath(self.folder)
+        with storage.os_errors(folder):
+            tf.io.gfile.makedirs(folder)
+        if "://" in folder or not self.is_chief:
+            with tempfile.TemporaryDirectory(prefix="vidalign-") as scratch:
+                yield scratch
+            return
+        try:
+            lock = filelock.FileLock(self.path(".lock"), timeout=0).acquire()
+        except filelock.Timeout as error:
+            raise InputError(f"{folder}: another job is training there") from error
+        with lock:
+            try:
+                # Inside the run, so that what a killed job leaves is cleared by the next.
+                yield self.path("cache")
+            finally:
+                storage.remove(self.path("cache"))
+
+    def log(self) -> tf.summary.SummaryWriter:
+        if not self.is_chief:
+            return tf.summary.create_noop_writer()
+        with storage.os_errors(self.path("logs")):
+            return tf.summary.create_file_writer(self.path("logs"))
+
+    def checkpoint(self, variables: Mapping[str, keras.Variable]) -> None:
+        """The one before is kept too, in case this one is damaged later."""
+        if self.is_chief:
+            if self.has(CHECKPOINT):
+                tf.io.gfile.rename(self.path(CHECKPOINT), self.path(_EARLIER_CHECKPOINT), True)
+            self.save(CHECKPOINT, variables)
+
+    def resume(self, variables: Mapping[str, keras.Variable]) -> bool:
+        for name in filter(self.has, (CHECKPOINT, _EARLIER_CHECKPOINT)):
+            try:
+                self.restore(name, variables)
+            except InputError as error:
+                raise InputError(f"{error}; delete it to resume from what came before") from error
+            return True
+        return False
 
     def complete(self, model: TaskModel, learned: dict[str, Any]) -> None:
-        self.save(WEIGHTS, {weight.path: weight for weight in model.weights})
-        storage.write_json(self.path(LEARNED), {"format": FORMAT, **learned})
-        storage.remove(self.path(CHECKPOINT))
+        if self.is_chief:
+            self.save(WEIGHTS, {weight.path: weight for weight in model.weights})
+            storage.write_json(self.path(LEARNED), {"format": FORMAT, **learned})
+            for name in (CHECKPOINT, _EARLIER_CHECKPOINT):
+                storage.remove(self.path(name))
 
     def load_model(self) -> tuple[TaskModel, dict[str, Any]]:
         config, contents, _ = self.settings()

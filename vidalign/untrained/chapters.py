@@ -1,10 +1,12 @@
 """Chapters from changes of topic and of picture."""
 
 import numpy as np
+import tensorflow as tf
 
 from vidalign.decoding.boundaries import suppress_non_maxima
+from vidalign.models.cues import CHANGE_CUES, on_grid
 from vidalign.models.cutting import cut, described, duration_of
-from vidalign.models.grid import CHANGE_CUES, Grid
+from vidalign.models.grid import Grid
 from vidalign.pretrained.text import shared_tower
 from vidalign.segments import Timeline
 from vidalign.speech.markers import find_markers, rejection
@@ -33,8 +35,9 @@ def find_chapters(
     duration, spoken = duration_of(speech, features, fps), passages(speech) if speech else []
     usual = _CHAPTERS_PER_ROOT_MINUTE * (duration / 60) ** 0.5
     grid = Grid(Grid.size_for(max(usual, count or 0)), duration, spoken, features, fps)
-    vectors = shared_tower(text_model).embed([p.label for p in spoken]) if spoken else None
-    change = grid.cues(vectors)[:, :CHANGE_CUES].astype(float)
+    text = shared_tower(text_model).embed([p.label for p in spoken]) if spoken else np.zeros((0, 1))
+    cues = on_grid(tf.nest.map_structure(tf.constant, {**grid.arrays(), "text": text}))["cues"]
+    change = cues.numpy()[:, :CHANGE_CUES].astype(float)
     evidence = _CHANGE_WEIGHT * change.sum(axis=1)
     evidence -= np.log(np.exp(evidence).mean())  # Likelihood ratios average to 1.
     peaks = suppress_non_maxima(evidence, -np.inf, window=9)

@@ -144,7 +144,7 @@ for (const segment of truth ?? []) {
 if (truth) $("hint").append(" The lower track is the truth.");
 
 // Many segments scroll sideways rather than shrink past reading.
-$("tracks").style.minWidth = `${3 * segments.length}rem`;
+$("tracks").style.minWidth = `${Math.min(5.5 * segments.length, 60 + 2 * segments.length)}rem`;
 $("tracks").onclick = (event) => event.detail && seek(pointedTime(event));
 $("save-all").onclick = () => download(false);
 $("save-pins").onclick = () => download(true);

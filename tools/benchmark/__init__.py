@@ -1,0 +1,1 @@
+"""Times every verb and its Python call: python -m tools.benchmark."""
