@@ -51,14 +51,24 @@ def test_mixed_precision(name):
     assert ENCODERS[name](dtype="mixed_bfloat16")(FEATURES).dtype == tf.bfloat16
 
 
-def test_blstm_equals_keras_bidirectional():
-    layer = layers.BLSTM(4)
-    mask = tf.constant(np.random.default_rng(0).random((2, 12)) < 0.7)
-    output = layer(FEATURES, mask=mask)
+@pytest.mark.parametrize("xla", [False, True])
+def test_blstm_and_its_gradients_equal_keras_bidirectional(xla):
+    ours = layers.BLSTM(4)
     oracle = keras.layers.Bidirectional(keras.layers.LSTM(4, return_sequences=True))
-    oracle.build(FEATURES.shape)
-    oracle.set_weights(layer.get_weights())
-    np.testing.assert_allclose(output, oracle(tf.constant(FEATURES), mask=mask), atol=1e-5)
+    ours.build(FEATURES.shape), oracle.build(FEATURES.shape)
+    oracle.set_weights(ours.get_weights())
+    mask, rows = tf.constant(np.random.default_rng(0).random((2, 12)) < 0.7), tf.constant(FEATURES)
+
+    def results(layer):
+        with tf.GradientTape() as tape:
+            tape.watch(rows)
+            output = layer(rows, mask=mask)
+            total = tf.reduce_sum(output * FEATURES)
+        return [output, *map(tf.convert_to_tensor, tape.gradient(total, [rows, *layer.weights]))]
+
+    found = tf.function(lambda: results(ours), jit_compile=xla)()
+    for got, wanted in zip(found, results(oracle), strict=True):
+        np.testing.assert_allclose(got, wanted, atol=1e-5)
 
 
 def test_decoder_sees_only_earlier_steps_and_real_frames(tmp_path):

@@ -6,6 +6,7 @@ Both sides have a blank, no dropout and Adam, so they do the same sums.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import keras
 import numpy as np
@@ -72,7 +73,7 @@ def transformer(channels: int, width: int, depth: int, heads: int) -> nn.Module:
 
 
 _COMPACT, _PAPER = (4, 256, 256), (1, 256, 2048)
-CASES = {
+CASES: dict[str, tuple[Any, Any, tuple[int, ...], tuple[int, ...]]] = {
     "dilated": (layers.DilatedConvStack, Dilated, (64, 5), _COMPACT),
     "blstm": (layers.BLSTM, Recurrent, (64,), _COMPACT),
     "conv": (layers.SeparableConvStack, Separable, (64, 4), _COMPACT),

@@ -1,16 +1,18 @@
 """The paper's recurrent encoder (section 3.2.1)."""
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from vidalign.layers.base import SequenceLayer, Shape, serializable, zero_padding
+from vidalign.ops.lstm import lstm
 
 
 @serializable
 class BLSTM(SequenceLayer):
     """A bidirectional LSTM. The output joins both directions, so it is 2 x `units` wide.
 
-    Recurrent dropout turns cuDNN off on a GPU.
+    Its weights are laid out as in Keras's `Bidirectional(LSTM(units))`.
     """
 
     def __init__(
@@ -21,20 +23,18 @@ class BLSTM(SequenceLayer):
         **kwargs: object,
     ) -> None:
         super().__init__(2 * units, **kwargs)
+        self.units = units
         self.drop = keras.layers.Dropout(dropout, noise_shape=(None, 1, None), **self.child("drop"))
-        self.forward, self.backward = (
-            keras.layers.LSTM(
-                units,
-                recurrent_dropout=recurrent_dropout,
-                return_sequences=True,
-                **self.child(name),
-            )
-            for name in ("forward", "backward")
-        )
+        self.drop_state = keras.layers.Dropout(recurrent_dropout, **self.child("drop_state"))
 
     def build(self, input_shape: Shape) -> None:
-        self.forward.build(input_shape)
-        self.backward.build(input_shape)
+        gates, self.directions = 4 * self.units, []
+        for name in ("forward", "backward"):
+            kernel = self.add_weight((input_shape[-1], gates), name=f"{name}_kernel")
+            recurrent = self.add_weight((self.units, gates), "orthogonal", name=f"{name}_recurrent")
+            bias = self.add_weight((gates,), "zeros", name=f"{name}_bias")
+            bias.assign(np.repeat([0, 1, 0, 0], self.units))  # It starts by remembering.
+            self.directions.append([kernel, recurrent, bias])
 
     def call(
         self, inputs: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
@@ -44,8 +44,14 @@ class BLSTM(SequenceLayer):
         time = tf.range(1, tf.shape(inputs)[1] + 1)
         inputs = self.drop(zero_padding(inputs, mask), training=training)
         outputs = []
-        for lstm, rank in ((self.forward, time[::-1]), (self.backward, time)):
+        for weights, rank in zip(self.directions, (time[::-1], time), strict=True):
+            kernel, recurrent, bias = (tf.cast(w, inputs.dtype) for w in weights)
             order = tf.argsort(real * rank, direction="DESCENDING", stable=True)
-            states = lstm(tf.gather(inputs, order, batch_dims=1), training=training)
-            outputs.append(tf.gather(states, tf.argsort(order), batch_dims=1))
+            ordered = tf.transpose(tf.gather(inputs, order, batch_dims=1), [1, 0, 2])
+            keep = tf.ones([tf.shape(inputs)[0], self.units], inputs.dtype)
+            gates = tf.einsum("tbc,cg->tbg", ordered, kernel) + bias
+            states = lstm(gates, recurrent, self.drop_state(keep, training=training))
+            outputs.append(
+                tf.gather(tf.transpose(states, [1, 0, 2]), tf.argsort(order), batch_dims=1)
+            )
         return zero_padding(tf.concat(outputs, axis=2), mask)

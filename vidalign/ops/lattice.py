@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from vidalign.ops.tracing import traced
+from vidalign.ops.tracing import bucket, in_xla, traced
 
 LOG_ZERO = float("-inf")
 
@@ -62,12 +62,12 @@ def sum_paths(
     row_count = tf.reduce_sum(tf.cast(opens_row, tf.int32), axis=1)
 
     states = tf.shape(chain.classes)[1]
-    if tf.__internal__.get_enclosing_xla_context():
+    if in_xla():
         # The caller's program fixes every shape, and none may depend on the data.
         rows, videos, width = frames + 1, batch, states + 1
     else:
-        rows = _bucket(tf.reduce_max(row_count) + 1, least=64)
-        videos, width = _bucket(batch, least=1), _bucket(states + 1, least=8)
+        rows = bucket(tf.reduce_max(row_count) + 1, least=64)
+        videos, width = bucket(batch, least=1), bucket(states + 1, least=8)
 
     # One segment sum merges clusters, drops padding and makes the lattice time-major.
     slot = row * videos + video
@@ -86,12 +86,6 @@ def sum_paths(
     empty_slot = rows * videos - 1
     posteriors = tf.gather(tf.reshape(shares, [-1, classes]), tf.where(present, slot, empty_slot))
     return log_total[:batch], tf.ensure_shape(posteriors, scores.shape)
-
-
-def _bucket(size: tf.Tensor, least: int) -> tf.Tensor:
-    """Rounds up to 2^k or 1.5 * 2^k, because XLA compiles once per shape."""
-    sizes = sorted({max(least, base << power) for base in (1, 3) for power in range(28)})
-    return tf.reduce_min(tf.where(tf.constant(sizes) >= size, sizes, sizes[-1]))
 
 
 @tf.function(jit_compile=True, reduce_retracing=True, autograph=False)

@@ -1,4 +1,4 @@
-"""Graph speed for eager callers."""
+"""Graph speed for eager callers, and few XLA compilations."""
 
 import functools
 from collections.abc import Callable
@@ -19,3 +19,14 @@ def traced(function: Callable[..., Any]) -> Callable[..., Any]:
         return (graph if tf.executing_eagerly() else function)(*args)
 
     return call
+
+
+def in_xla() -> bool:
+    """Whether the caller's whole program is being compiled, which fixes every shape."""
+    return bool(tf.__internal__.get_enclosing_xla_context())
+
+
+def bucket(size: tf.Tensor, least: int) -> tf.Tensor:
+    """Rounds up to 2^k or 1.5 x 2^k, because XLA compiles once per shape."""
+    sizes = sorted({max(least, base << power) for base in (1, 3) for power in range(28)})
+    return tf.reduce_min(tf.where(tf.constant(sizes) >= size, sizes, sizes[-1]))
