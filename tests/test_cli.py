@@ -34,9 +34,3 @@ def test_score_and_help_need_no_tensorflow(data):
     output = python(code).stdout
     assert "100.00" in output
     assert "tensorflow" not in output.split()
-
-
-def test_the_demo_learns(tmp_path):
-    scores = vidalign.demo(tmp_path)
-    assert scores["alignment"]["accuracy"] > scores["equal_parts"]["accuracy"] + 15
-    assert scores["segmentation"]["accuracy"] > 85

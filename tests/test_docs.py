@@ -1,0 +1,88 @@
+"""Runs the examples in the README and the docs."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import vidalign
+from experiments.modalities import TOPICS
+from vidalign import Segment, Timeline
+from vidalign.cli.main import main, parse
+from vidalign.cli.verbs import VERBS
+from vidalign.formats import to_text
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line)[1:] for line in lines if line.strip().startswith("vidalign ")]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    return folder, vidalign.demo(folder)
+
+
+@pytest.fixture
+def in_demo(demo, monkeypatch):
+    monkeypatch.chdir(demo[0])
+
+
+def test_the_demo_learns_and_leaves_a_review_page(demo):
+    folder, scores = demo
+    assert scores["alignment"]["accuracy"] > scores["equal_parts"]["accuracy"] + 15
+    assert scores["segmentation"]["accuracy"] > 85
+    assert "data:video/mp4" in (folder / "results" / "video-19.html").read_text()
+
+
+def test_the_steps_guide(in_demo):
+    for command in commands(ROOT / "docs" / "steps.md"):
+        main(command)
+    assert Path("report.html").exists()
+
+
+def test_the_python_examples(in_demo):
+    main(["export", "--model=run", "--output=served/1"])
+    for page in ("api.md", "scaling.md"):
+        exec("".join(blocks(ROOT / "docs" / page, "python")), {})
+    assert Path("saved/video-19.vtt").exists()
+
+
+def test_the_chapters_guide(tiny_bert, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    texts = [f"step {i // 8} " * (i % 8 == 0 < i) + TOPICS[i // 8] + "." for i in range(32)]
+    cues = Timeline([Segment(5 * i, 5 * i + 5, x) for i, x in enumerate(texts)], 160, "seconds")
+    Path("captions").mkdir()
+    Path("talk.vtt").write_text(to_text(cues, "vtt"))
+    shutil.copy("talk.vtt", "captions")
+    Path("recipe.txt").write_text("\n".join(TOPICS[:4]))
+    for verb, *flags in commands(ROOT / "docs" / "chapters.md"):
+        if "--input=talk.mp4" not in flags:  # That one downloads a backbone.
+            main(
+                [
+                    verb,
+                    *flags,
+                    *[f"--text_model={tiny_bert}"] * ("text_model" in VERBS[verb].flags()),
+                ]
+            )
+    assert re.match(r"0:00 .+\n0:40 .+\n1:20 .+\n2:00 ", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_parses_and_every_link_leads_somewhere(page):
+    for verb, *flags in commands(page):
+        parse(verb, flags)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+        assert (page.parent / target).exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()
