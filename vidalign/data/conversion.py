@@ -68,7 +68,7 @@ def write_records(
     with storage.os_errors(output):
         tf.io.gfile.makedirs(os.fspath(output))
     try:
-        results = run_all(write_group, tasks, output, beam)
+        results = run_all(write_group, tasks, output, beam, threads=2)
         faults.messages += [message for _, messages in results for message in messages]
         faults.raise_any()
         return records.publish(output, contents, [shard for shard, _ in results])

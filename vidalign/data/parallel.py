@@ -1,5 +1,6 @@
 """Runs one function over many tasks: here, or as an Apache Beam pipeline."""
 
+import concurrent.futures
 import json
 import shlex
 import uuid
@@ -15,14 +16,25 @@ from vidalign.formats.files import PathLike
 
 
 def run_all(
-    function: Callable[..., Any], tasks: Sequence[tuple], output: PathLike, beam: str | None
+    function: Callable[..., Any],
+    tasks: Sequence[tuple],
+    output: PathLike,
+    beam: str | None,
+    threads: int = 1,
 ) -> list[Any]:
     """Returns the results in order. `beam` holds a pipeline's options, such as its runner.
 
     A pipeline's results return as JSON through `output`, which all its workers must reach.
     """
-    if beam is None:
+    if beam is None and threads == 1:
         return [function(*task) for task in tqdm(tasks, disable=None, leave=False)]
+    if beam is None:
+        pool = concurrent.futures.ThreadPoolExecutor(threads)
+        try:
+            results = pool.map(lambda task: function(*task), tasks)
+            return list(tqdm(results, total=len(tasks), disable=None, leave=False))
+        finally:
+            pool.shutdown(cancel_futures=True)
     library = import_extra("apache_beam", "beam", "a Beam pipeline")
     folder = storage.join(output, f".beam-{uuid.uuid4().hex}")
     numbered = [(storage.join(folder, str(index)), function, t) for index, t in enumerate(tasks)]

@@ -75,11 +75,18 @@ class Records:
 def write_shard(folder: PathLike, index: int, videos: Iterable[schema.Video]) -> dict[str, Any]:
     """Writes a shard under a provisional name, and returns its entry for `publish`."""
     partial = storage.join(folder, f"{index}{storage.PARTIAL}")
-    checksum = count = 0
-    with storage.os_errors(folder), tf.io.TFRecordWriter(partial) as writer:
-        for record in map(schema.encode, videos):
-            writer.write(record)
-            checksum, count = zlib.crc32(record, checksum), count + 1
+    ends, checksum = [0], 0
+    with storage.os_errors(folder):
+        with tf.io.TFRecordWriter(partial) as writer:
+            for record in map(schema.encode, videos):
+                writer.write(record)
+                ends.append(ends[-1] + len(record) + 16)
+        # TFRecord ends each record with its CRC, so there is no need to hash the data again.
+        with tf.io.gfile.GFile(partial, "rb") as shard:
+            for end in ends[1:]:
+                shard.seek(end - 4)
+                checksum = zlib.crc32(shard.read(4), checksum)
+    count = len(ends) - 1
     # A name that follows the content lets old and new shards coexist until the manifest turns.
     return {"name": f"{index:05}-{checksum:08x}.tfrecord", "videos": count, "checksum": checksum}
 

@@ -49,7 +49,6 @@ def encode(video: Video) -> bytes:
         dtype = "float16" if video.features.dtype == np.float16 else "float32"
         put_text("features/dtype", [dtype])
         fields["features/shape"].int64_list.value.extend(video.features.shape)
-        fields["features"].bytes_list.value.append(video.features.astype(dtype).tobytes())
     if video.jpegs:
         fields["frames"].bytes_list.value.extend(video.jpegs)
     if video.steps is not None:
@@ -59,7 +58,27 @@ def encode(video: Video) -> bytes:
     for name in _TIMELINES:
         if getattr(video, name) is not None:
             put_segments(name, getattr(video, name))
-    return example.SerializeToString(deterministic=True)
+    record = example.SerializeToString(deterministic=True)
+    return record if video.features is None else _with_features(record, video.features, dtype)
+
+
+def _with_features(record: bytes, features: np.ndarray, dtype: str) -> bytes:
+    """Appends the values in one copy, where protobuf would make three. Joined messages merge."""
+    if features.flags.c_contiguous:
+        values = features.astype(dtype, copy=False)
+    else:
+        values = np.empty(features.shape, dtype)
+        for start in range(0, features.shape[1], 64):  # In bands, transposing stays in the cache.
+            values[:, start : start + 64] = features[:, start : start + 64]
+    head = b""
+    # From the inside out: BytesList, Feature, the map's entry with its key, Features, Example.
+    for tag in (b"\x0a", b"\x0a", b"\x0a\x08features\x12", b"\x0a", b"\x0a"):
+        head = tag + _varint(len(head) + values.nbytes) + head
+    return b"".join([record, head, values.data])
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
 def decode(record: bytes) -> Video:

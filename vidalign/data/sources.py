@@ -63,8 +63,10 @@ def with_features(
     shared, sources = feature_files.Layout.infer(arrays, layout, frames=frames), {}
     for video, path in arrays.items():
         with faults.of(video):
-            rows = len(shared.orient(feature_files.open_array(path)))
-            sources[video] = Source(Video(video), path, shared, rows)
+            array = feature_files.open_array(path)
+            upright = shared.orient(array)
+            own = feature_files.Layout(shared.width, int(upright is not array), stated=True)
+            sources[video] = Source(Video(video), path, own, len(upright))
     return sources
 
 

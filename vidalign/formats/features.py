@@ -13,7 +13,7 @@ from vidalign.formats import files, sidecar
 
 LAYOUTS = ("auto", "time_first", "time_last")
 
-_SAMPLE = 384
+_SAMPLE = 256
 _CLEAR_LEAD = 0.15
 """By how much neighbours must correlate better along one axis for that axis to be time."""
 
@@ -133,10 +133,12 @@ def check_finite(features: np.ndarray) -> None:
     if features.dtype == np.float16:  # NumPy is far slower with halves than with their bits.
         usable = (features.view(np.uint16) & 0x7C00).max() != 0x7C00
     else:
-        usable = features.min() > -1e15 and features.max() < 1e15
+        values = features.ravel("K")
+        with np.errstate(all="ignore"):
+            usable = features.dtype.kind != "f" or values @ values < 1e30
     if not usable:
-        frame = np.flatnonzero(~(np.abs(features, dtype=float) < 1e15).all(axis=1))[0]
-        raise InputError(f"the features hold NaN, infinite or huge values, first at frame {frame}")
+        frame = np.nan_to_num(np.abs(features, dtype=float), nan=np.inf).max(axis=1).argmax()
+        raise InputError(f"the features hold NaN, infinite or huge values, as at frame {frame}")
 
 
 def _shared_width(
