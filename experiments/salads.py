@@ -49,7 +49,8 @@ _UNLISTED = Variant(list_background=False)
 ROWS = {
     "defaults": Row(seeds=3),
     "accelerometer": Row(Variant(accelerometer=True), seeds=3),
-    "timestamps": Row(Variant(list_background=False, timestamps=True), seeds=3),
+    "timestamps": Row(Variant(timestamps=True), seeds=3),
+    "timestamps_unlisted": Row(dataclasses.replace(_UNLISTED, timestamps=True), seeds=3),
     "frame_labels": Row(flags="--frame_labels", seeds=3),
     "background_unlisted": Row(_UNLISTED),
     "background_spliced": Row(dataclasses.replace(_UNLISTED, spliced=True)),

@@ -3,8 +3,11 @@
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
+import av
+import numpy as np
 import pytest
 
 import vidalign
@@ -43,6 +46,35 @@ def test_the_demo_learns_and_leaves_a_review_page(demo):
     assert scores["alignment"]["accuracy"] > scores["equal_parts"]["accuracy"] + 15
     assert scores["segmentation"]["accuracy"] > 85
     assert "data:video/mp4" in (folder / "results" / "video-19.html").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_rotated_variable_and_ntsc_copies_give_the_same_boundaries(in_demo, tmp_path):
+    def encode(source, name, *options):
+        subprocess.run(
+            ["ffmpeg", "-v", "error", "-i", source, *options, tmp_path / name], check=True
+        )
+        return tmp_path / name
+
+    model, video = vidalign.load("run"), "videos/video-18.mp4"
+    with av.open(video) as source, av.open(str(tmp_path / "rotated.mp4"), "w") as copy:
+        stream = copy.add_stream("libx264", 10, width=180, height=320)
+        stream.set_display_rotation(90)
+        for frame in source.decode():
+            sideways = np.rot90(frame.to_ndarray(format="rgb24"), -1).copy()
+            copy.mux(stream.encode(av.VideoFrame.from_ndarray(sideways, format="rgb24")))
+        copy.mux(stream.encode())
+    uneven = r"fps=30,select='lt(mod(t\,4)\,2)+not(mod(n\,3))'"
+    copies = [
+        tmp_path / "rotated.mp4",
+        encode(video, "ntsc.mp4", "-r", "30000/1001"),
+        encode(video, "variable.mkv", "-vf", uneven, "-vsync", "vfr"),
+    ]
+    expected, *others = (
+        [(s.start, s.end) for s in model.predict(path)] for path in (video, *copies)
+    )
+    for found in others:
+        np.testing.assert_allclose(found, expected, atol=0.201)
 
 
 def test_the_steps_guide(in_demo):

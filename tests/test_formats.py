@@ -65,6 +65,10 @@ def test_step_lists_as_people_paste_them(read):
     assert read("a.txt", text) == {"a": [*names, ("stir", 12, 30), ("pour", 40, None)]}
 
 
+def test_a_recipe_that_opens_with_a_range_is_not_breakfast(read):
+    assert [step[0] for step in read("a.txt", "1-2 eggs\nwhisk")["a"]] == ["1-2 eggs", "whisk"]
+
+
 def test_breakfast_counts_from_one_and_includes_the_end(read):
     expected = [("SIL", 0, 30), ("pour_milk", 30, 45)]
     labels = "".join(

@@ -49,7 +49,7 @@ def test_a_killed_job_ends_as_an_unbroken_one(records, killed, unbroken, tmp_pat
     vidalign.train(records, run, **FLAGS)
     np.testing.assert_equal(weights(run), weights(unbroken))
     assert (run / "learned.json").read_text() == (unbroken / "learned.json").read_text()
-    assert not [*run.glob("checkpoint*"), *run.glob("cache")]
+    assert not [*run.glob("checkpoint*"), *run.glob("*cache")]
 
 
 def test_a_cut_checkpoint_is_named_and_the_earlier_one_serves(records, killed, unbroken, tmp_path):

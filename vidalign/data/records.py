@@ -1,5 +1,6 @@
 """A records folder: TFRecord shards, and a manifest that says what they hold."""
 
+import contextlib
 import dataclasses
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -94,7 +95,7 @@ def write_shard(folder: PathLike, index: int, videos: Iterable[schema.Video]) ->
 def publish(folder: PathLike, contents: Contents, shards: Sequence[dict[str, Any]]) -> Records:
     """Makes the written shards the folder's records, in place of any that it had."""
     replaced = set()
-    if tf.io.gfile.exists(storage.join(folder, MANIFEST)):
+    with contextlib.suppress(InputError):
         replaced = {shard["name"] for shard in Records.open(folder).shards}
     for index, shard in enumerate(shards):
         partial = storage.join(folder, f"{index}{storage.PARTIAL}")

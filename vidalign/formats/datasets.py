@@ -29,11 +29,9 @@ def read_breakfast_xml(root: Element) -> Annotation:
     return _breakfast([(label["startPoint"], label["endPoint"], label["name"]) for label in labels])
 
 
-def read_breakfast_text(text: str) -> Annotation | None:
-    """Lines such as `1-30 SIL`, or None if the text is something else."""
-    lines = (line.strip() for line in text.strip().splitlines())
-    if not re.match(r"\s*1-\d+\s+\S+\s*(\n|$)", text):
-        return None
+def read_breakfast_text(text: str) -> Annotation:
+    """Lines such as `1-30 SIL`."""
+    lines = (line.strip() for line in text.splitlines())
     ranges = []
     for position, line in enumerate(lines, 1):
         if match := _RANGE.fullmatch(line):

@@ -90,8 +90,9 @@ def _read(path: Path, kind: str) -> dict[str, Annotation]:
         raise InputError(
             f"is not laid out as any annotation format that vidalign reads ({error!r})"
         ) from error
-    if ranges := datasets.read_breakfast_text(text):
-        return {video: ranges}
+    # Two ranges in a row, since a recipe too may open with "1-2 eggs".
+    if re.match(r"\s*1-\d+\s+\S+\s*" + (r"\n\d+-\d+\s" if kind == "steps" else r"(\n|$)"), text):
+        return {video: datasets.read_breakfast_text(text)}
     if kind == "steps":
         return {video: plain.read_steps(text)}
     is_chapters = kind == "chapters" or (":" in text and re.search(CLOCK, text[:100_000]))

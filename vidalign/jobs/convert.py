@@ -43,30 +43,30 @@ def convert(
     `features` may be video files, which are then extracted. A video with labels but no steps
     takes its steps from the order of the labels. `beam` is as for `extract`.
     """
-    if bool(chapters) == bool(steps or labels) or not (features or (chapters and speech)):
+    for_steps = features and (steps or labels) and not (chapters or speech)
+    for_chapters = chapters and (features or speech) and not (steps or labels)
+    if not (for_steps or for_chapters):
         raise InputError(
             "expected --features with --steps or --labels, "
             "or else --chapters with --features or --speech"
         )
     ids, faults = files.read_ids(videos), Faults()
     spelling = Spellings(background=background)
-    lists, truths = (
-        {
-            v: a.as_classes().respelled(spelling)
-            for v, a in read_annotations(path, kind, ids, faults).items()
-        }
-        if path
-        else {}
-        for path, kind in ((steps, "steps"), (labels, "labels"))
-    )
-    marks = read_annotations(chapters, "chapters", ids, faults) if chapters else {}
+
+    def read(source: files.PathLike | None, kind: str) -> dict[str, Annotation]:
+        found = read_annotations(source, kind, ids, faults) if source else {}
+        return (
+            found if chapters else {v: a.as_classes().respelled(spelling) for v, a in found.items()}
+        )
+
+    lists, truths, marks = read(steps, "steps"), read(labels, "labels"), read(chapters, "chapters")
     annotations = marks | truths | lists
-    caption_files = captions.find(speech, annotations) if speech and chapters else {}
+    caption_files = captions.find(speech, annotations) if speech else {}
     prefer_videos = keep_frames or backbone is not None
     found = feature_files.find(features, prefer_videos) if features else caption_files
     if ids is None:
-        # `mine` keeps few videos, so chapters may be missing for some. Nothing else may be.
-        # A data set's one annotation file may name videos that could not be had.
+        # Every file needs its partner, except that `mine` keeps few videos, and that a data
+        # set's one annotation file names videos that could not be had.
         sides = filter(None, (features or speech, chapters or steps or labels))
         either = {*found} if any(Path(side).is_file() for side in sides) else {*found, *annotations}
         ids = sorted(either & {*marks} if chapters else either)
@@ -98,6 +98,7 @@ def convert(
         written = write_records(output, planned, describe(planned, fps, backbone), faults, beam)
     timed = sum(Annotation(source.video.steps or ()).is_timed for source in planned)
     note = f"; {timed} have timestamps, which training will use" if timed else ""
+    note += "; training will use only the labels' order, unless given --frame_labels" * bool(labels)
     logger.info("%s: %d videos%s", output, len(written), note)
     return written
 

@@ -93,6 +93,6 @@ def _pair(truth: Annotation, guess: Annotation, fps: float | None) -> tuple[Time
     if guess.steps and abs(found.duration / true.duration - 1) > _LENGTH_TOLERANCE:
         raise InputError(
             f"the truth lasts {true.duration:g} {true.unit} but the prediction {found.duration:g}; "
-            "they must cover the same video at the same rate"
+            "they must cover the same video, and --fps gives the rate of labels"
         )
     return true, found

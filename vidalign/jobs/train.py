@@ -59,6 +59,8 @@ def train(
             trainer.fit([data.contents.videos[index] for index in kept], checkpoint_seconds)
         except tf.errors.ResourceExhaustedError as error:
             raise InputError("out of memory or disk; --accumulate needs less memory") from error
+        except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
+            raise InputError("lost a worker; start them all again to resume") from error
         run.complete(model, model.finish(*parts))
         if workers:  # The others wait here until the chief has written the run.
             strategy.reduce("SUM", strategy.run(lambda: tf.constant(0.0)), axis=None)

@@ -55,7 +55,8 @@ class Reader:
             raise InputError("this model was trained on speech alone")
         if not isinstance(source, str | os.PathLike):
             # An array from Python follows the documented order when its shape allows both.
-            array = features.Layout(width, 0).orient(features.open_array(np.asarray(source)))
+            array = features.open_array(np.asarray(source))
+            array = features.Layout(width, int(array.shape[1] != width), stated=True).orient(array)
             features.check_finite(array)
             return Clip("video", array, self.contents.fps)
         (path, *others) = features.find(source).values()
@@ -68,7 +69,8 @@ class Reader:
                 array = extraction.features_of(extraction.read_clips(path, backbone, fps), backbone)
             else:
                 fps = self.check_origin(*shared_origin({files.file_id(path): path}, fps))
-                array = (layout or features.Layout(width)).orient(features.open_array(path))
+                layout = layout or features.Layout.infer({files.file_id(path): path}, width=width)
+                array = layout.orient(features.open_array(path))
                 features.check_finite(array)
                 if self.tuned is not None:
                     raise InputError("this model trained its own backbone, so it needs the video")

@@ -28,6 +28,7 @@ MODELS: dict[str, type[TaskModel]] = {"steps": Aligner, "chapters": Chapterer}
 
 SETTINGS, LEARNED = "run.json", "learned.json"
 WEIGHTS, CHECKPOINT = "weights.npz", "checkpoint.npz"
+_CACHE = ".vidalign-cache"
 _EARLIER_CHECKPOINT = "checkpoint-earlier.npz"
 
 
@@ -95,9 +96,9 @@ class Run:
         with lock:
             try:
                 # Inside the run, so that what a killed job leaves is cleared by the next.
-                yield self.path("cache")
+                yield self.path(_CACHE)
             finally:
-                storage.remove(self.path("cache"))
+                storage.remove(self.path(_CACHE))
 
     def log(self) -> tf.summary.SummaryWriter:
         if not self.is_chief:
