@@ -63,6 +63,8 @@ def test_both_sides_together_beat_either_alone(tiny_bert, tmp_path):
 def partly_silent(tmp_path_factory):
     folder = tmp_path_factory.mktemp("silent")
     files = write_videos(folder, 6, 0)
+    long = {"segments": [{"start": 0, "end": 60, "text": "flour " * 600}]}
+    (files["speech"] / "video0-00.json").write_text(json.dumps(long))
     (files["speech"] / "video0-01.json").unlink()
     (files["speech"] / "video0-02.json").write_text('{"segments": []}')
     return vidalign.convert(folder / "records", fps=1, **files).folder

@@ -97,10 +97,11 @@ class Aligner(TaskModel):
     def encode(self, pooled: tf.Tensor) -> tf.Tensor:
         """One video's (rows, 2 x width) pooled features to its (rows, channels) encoding."""
         pooled = tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])
-        rows = self.standardize(pooled[None])[0]
-        return in_windows(
-            lambda part: tf.cast(self.encoder(part[None])[0], tf.float32), rows, self.window
-        )
+
+        def encode(part: tf.Tensor) -> tf.Tensor:
+            return tf.cast(self.encoder(self.standardize(part[None]))[0], tf.float32)
+
+        return in_windows(encode, pooled, self.window)
 
     @tf.function(
         input_signature=[tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])],

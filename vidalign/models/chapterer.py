@@ -115,8 +115,9 @@ class Chapterer(TaskModel):
             # Tokens are stored one higher, since batches pad with 0.
             units = arrays["text"] if self.pretrained is None else arrays["tokens"] + 1
             found |= {"units": units, "unit_count": tf.shape(units)[0]}
-        for name in found.keys() & {"units", "places"}:  # A spare row, for a silent video.
-            found[name] = tf.pad(found[name], [[0, 1]] + [[0, 0]] * (found[name].shape.rank - 1))
+        for name in found.keys() & {"units", "places"}:  # A silent video gets one empty row.
+            spare = [0, tf.maximum(1 - found["unit_count"], 0)]
+            found[name] = tf.pad(found[name], [spare] + [[0, 0]] * (found[name].shape.rank - 1))
         return found
 
     def prepare(self, video: Video) -> Example:
