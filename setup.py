@@ -29,7 +29,7 @@ setup(
     entry_points={"console_scripts": ["vidalign = vidalign.cli.main:main"]},
     install_requires=[
         "absl-py>=2.1",
-        "av>=17",
+        "av>=18,<19",  # 19 drops an argument that we and faster-whisper pass.
         "filelock>=3.13",
         "huggingface-hub>=0.30",
         "safetensors>=0.4",
