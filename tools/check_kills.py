@@ -41,7 +41,8 @@ def main(_: list[str]) -> None:
             assert job.wait() == -9, "the job finished too soon; raise --epochs"
             mid_write += partial.exists()
         assert [start(run).wait() for run in (broken, unbroken)] == [0, 0]
-        np.testing.assert_equal(*(dict(np.load(run / "weights.npz")) for run in (broken, unbroken)))
+        found, expected = (dict(np.load(run / "weights.npz")) for run in (broken, unbroken))
+        np.testing.assert_equal(found, expected)
         assert len({(run / "learned.json").read_text() for run in (broken, unbroken)}) == 1
     print(f"{_KILLS.value} kills, {mid_write} during a write: the runs are identical")
 
