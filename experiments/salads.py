@@ -49,11 +49,9 @@ _UNLISTED = Variant(list_background=False)
 ROWS = {
     "defaults": Row(seeds=3),
     "accelerometer": Row(Variant(accelerometer=True), seeds=3),
-    "timestamps": Row(Variant(timestamps=True), seeds=3),
+    "timestamps": Row(Variant(timestamps=True)),
     "timestamps_unlisted": Row(dataclasses.replace(_UNLISTED, timestamps=True), seeds=3),
     "frame_labels": Row(flags="--frame_labels", seeds=3),
-    "accelerometer_timestamps": Row(Variant(accelerometer=True, timestamps=True)),
-    "accelerometer_frame_labels": Row(Variant(accelerometer=True), "--frame_labels"),
     "background_unlisted": Row(_UNLISTED),
     "background_spliced": Row(dataclasses.replace(_UNLISTED, spliced=True)),
     "repeated_10x": Row(Variant(rate=10)),

@@ -129,6 +129,8 @@ def test_timestamps_narrow_what_each_row_may_be():
     expected = [[1, 1, 0, 0], [0, 1, 0, 0], [0.5, 0, 0.5, 0], [0, 0, 1, 0], [1, 0, 0, 1]]
     found = allowed_steps([*steps[:1], Step("background", start=4), *steps[2:]], 10, pool=2)
     np.testing.assert_array_equal(found, expected)
+    pause = allowed_steps([Step("a"), Step("background", moment=5), Step("b")], 12, pool=4)
+    np.testing.assert_array_equal(pause, [[1, 1, 0], [1, 1, 1], [1, 0, 1]])
     assert allowed_steps([Step("a"), Step("b")], 10, pool=2).all()
 
 

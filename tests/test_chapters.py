@@ -106,7 +106,7 @@ def test_chapters_from_speech_with_no_model(talk, tiny_bert):
         return vidalign.chapters(speech=talk, text_model=tiny_bert, **options)["talk"]
 
     assert [chapter.end for chapter in cut(count=4)] == pytest.approx([60, 160, 200, 280], abs=8)
-    assert {60, 160} < {chapter.end for chapter in cut()} <= {60, 160, 200, 280}
+    assert [chapter.end for chapter in cut()][:2] == pytest.approx([60, 160], abs=4)  # A sentence.
     for chapter, topic in zip(cut(count=4), TOPICS, strict=False):
         assert chapter.label.lower().replace(",", "").split()[0] in topic.split()
     assert len(cut(count=7)) == 7

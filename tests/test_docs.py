@@ -56,9 +56,11 @@ def test_rotated_variable_and_ntsc_copies_give_the_same_boundaries(in_demo, tmp_
         )
         return tmp_path / name
 
-    model, video = vidalign.load("run"), "videos/video-18.mp4"
-    with av.open(video) as source, av.open(str(tmp_path / "rotated.mp4"), "w") as copy:
-        stream = copy.add_stream("libx264", 10, width=180, height=320)
+    # The demo's pictures change just when rows are sampled, so the clip starts half a frame in.
+    clip = "fps=20,trim=start_frame=1,setpts=PTS-STARTPTS"
+    model, video = vidalign.load("run"), encode("videos/video-18.mp4", "clip.mp4", "-vf", clip)
+    with av.open(str(video)) as source, av.open(str(tmp_path / "rotated.mp4"), "w") as copy:
+        stream = copy.add_stream("libx264", 20, width=180, height=320)
         stream.set_display_rotation(90)
         for frame in source.decode():
             sideways = np.rot90(frame.to_ndarray(format="rgb24"), -1).copy()
@@ -114,7 +116,8 @@ def test_the_chapters_guide(tiny_bert, tmp_path, monkeypatch, capsys):
 def test_every_command_parses_and_every_link_leads_somewhere(page):
     for verb, *flags in commands(page):
         parse(verb, flags)
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", prose):
         assert (page.parent / target).exists()
         if anchor:
             assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / target).read_text().lower()

@@ -220,7 +220,7 @@ def test_limits_refuse_at_once(read, monkeypatch):
     with pytest.raises(InputError, match="steps is past the limit"):
         read("a.txt", "mix\n" * (limits.STEPS + 1))
     with pytest.raises(InputError, match="frames is past the limit"):
-        read("a.txt", "1-999999999999 SIL")
+        read("a.txt", "1-999999999999 SIL", "labels")
     monkeypatch.setattr(limits, "TEXT_FILE_BYTES", 10)
     with pytest.raises(InputError, match=r"bytes in .* is past the limit"):
         read("a.txt", "mix\n" * 3)

@@ -12,7 +12,8 @@ from vidalign.segments import Timeline
 TYPICAL_SPREAD = 0.5
 """Of log lengths. A class with few examples is drawn towards it."""
 _SPREAD_WEIGHT = 5
-_EVIDENCE_PER_STEP, _EVIDENCE_PER_GAP = 6.0, 2.0
+_EVIDENCE = 6.0
+"""How many independent frames a step, or a gap, of mean length counts as."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Durations:
     @property
     def frame_weight(self) -> float:
         """Neighbouring frames repeat each other, so a step counts as a few, at any frame rate."""
-        return min(1.0, _EVIDENCE_PER_STEP / self.mean_step)
+        return min(1.0, _EVIDENCE / self.mean_step)
 
     def weigh(self, log_probs: np.ndarray, trust: float, background: int | None) -> np.ndarray:
         """Scales frame scores to stand beside the log probabilities of durations.
@@ -73,9 +74,7 @@ class Durations:
         steps = np.delete(log_probs, background, axis=1)
         odds = log_probs[:, background] - steps.max(axis=1)
         scores = weight * log_probs
-        scores[:, background] += max(
-            min(_EVIDENCE_PER_GAP / self.mean_gap, 1) - weight, 0
-        ) * odds.clip(0)
+        scores[:, background] += max(min(_EVIDENCE / self.mean_gap, 1) - weight, 0) * odds.clip(0)
         return scores
 
     def table(self, frames: int, background: int | None = None) -> np.ndarray:

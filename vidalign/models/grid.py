@@ -71,5 +71,7 @@ class Grid:
             jumps = np.square(np.diff(near, axis=0)).sum(axis=1)
             if len(jumps) and (not self.passages or jumps.max() > 9 * np.median(jumps)):
                 return float((first + jumps.argmax()) / self.fps) if jumps.any() else time
+        # Sentences at earlier positions belong to the chapter before, however near they start.
+        low, high = time - self.spacing / 2, time + 4 * self.spacing
         starts = [passage.start for passage in self.passages if low <= passage.start <= high]
         return min(starts, key=lambda start: abs(start - time), default=time)

@@ -11,7 +11,7 @@ from vidalign.segments import BACKGROUND, Step
 def allowed_steps(steps: Sequence[Step], frames: int, pool: int) -> np.ndarray:
     """(rows, 1 + steps): background first, then the steps other than background.
 
-    A row that holds frames whose step is certain has their shares, which sum to 1. Any other row
+    A row that is certain, or holds frames whose step is, has their shares, which sum to 1. Any other row
     has a 1 for each possibility.
     """
     first_start, last_start, first_end, last_end = step_windows(steps, frames).T
@@ -29,4 +29,6 @@ def allowed_steps(steps: Sequence[Step], frames: int, pool: int) -> np.ndarray:
         [np.ones(len(sure)), frames_in(first_start, last_end)[:, is_step] > 0]
     )
     known = sure.sum(axis=1, keepdims=True)
-    return np.where(known > 0, sure / known.clip(1), possible).astype(np.float32)
+    # A moment of background does not make its row background: most gaps are shorter than a row.
+    settled = sure[:, 1:].any(axis=1, keepdims=True) | (known == np.diff(edges, axis=0))
+    return np.where(settled, sure / known.clip(1), possible).astype(np.float32)
