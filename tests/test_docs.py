@@ -51,8 +51,10 @@ def test_the_demo_learns_and_leaves_a_review_page(demo):
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 def test_rotated_variable_and_ntsc_copies_give_the_same_boundaries(in_demo, tmp_path):
     def encode(source, name, *options):
+        """Without loss, so that the copies differ only in their timing and orientation."""
         subprocess.run(
-            ["ffmpeg", "-v", "error", "-i", source, *options, tmp_path / name], check=True
+            ["ffmpeg", "-v", "error", "-i", source, "-crf", "0", *options, tmp_path / name],
+            check=True,
         )
         return tmp_path / name
 
@@ -60,7 +62,7 @@ def test_rotated_variable_and_ntsc_copies_give_the_same_boundaries(in_demo, tmp_
     clip = "fps=20,trim=start_frame=1,setpts=PTS-STARTPTS"
     model, video = vidalign.load("run"), encode("videos/video-18.mp4", "clip.mp4", "-vf", clip)
     with av.open(str(video)) as source, av.open(str(tmp_path / "rotated.mp4"), "w") as copy:
-        stream = copy.add_stream("libx264", 20, width=180, height=320)
+        stream = copy.add_stream("libx264", 20, {"crf": "0"}, width=180, height=320)
         stream.set_display_rotation(90)
         for frame in source.decode():
             sideways = np.rot90(frame.to_ndarray(format="rgb24"), -1).copy()

@@ -72,7 +72,8 @@ def read_frames(path: Path, fps: float, size: int) -> Iterator[np.ndarray]:
             due = _samples_before(until, fps)
             limits.check(due, limits.FRAMES, "frames")
             if due > count:
-                small = scaler.reformat(frame, size, size, "rgb24", interpolation="AREA")
+                # Packed RGB would halve the colour's detail across, but not down, the picture.
+                small = scaler.reformat(frame, size, size, "gbrp", interpolation="AREA")
                 picture = np.rot90(small.to_ndarray(), round(frame.rotation / 90))
                 yield from itertools.repeat(picture, due - count)
                 count = due

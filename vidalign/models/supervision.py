@@ -11,8 +11,8 @@ from vidalign.segments import BACKGROUND, Step
 def allowed_steps(steps: Sequence[Step], frames: int, pool: int) -> np.ndarray:
     """(rows, 1 + steps): background first, then the steps other than background.
 
-    A row that is certain, or holds frames whose step is, has their shares, which sum to 1. Any other row
-    has a 1 for each possibility.
+    A row that is certain, or holds frames whose step is, has their shares, which sum to 1. Any
+    other row has a 1 for each possibility.
     """
     first_start, last_start, first_end, last_end = step_windows(steps, frames).T
     edges = np.minimum(np.arange(-(-frames // pool) + 1) * pool, frames)[:, None]
