@@ -1,3 +1,5 @@
+import functools
+
 import keras
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ import tensorflow as tf
 
 import vidalign
 from vidalign import layers
+from vidalign.training.optimizers import FusedAdam
 
 ENCODERS = {
     "blstm": lambda **options: layers.BLSTM(4, **options),
@@ -69,6 +72,65 @@ def test_blstm_and_its_gradients_equal_keras_bidirectional(xla):
     found = tf.function(lambda: results(ours), jit_compile=xla)()
     for got, wanted in zip(found, results(oracle), strict=True):
         np.testing.assert_allclose(got, wanted, atol=1e-5)
+
+
+def with_gradients(call, weights):
+    with tf.GradientTape() as tape:
+        output = call()
+        total = tf.reduce_sum(output * FEATURES)
+    return [output, *tape.gradient(total, weights)]
+
+
+def test_the_dilated_stack_equals_conv1d():
+    stack = layers.DilatedConvStack(8, 5)  # Its widest taps reach past both ends.
+    stack.build(FEATURES.shape)
+
+    def oracle():
+        hidden = stack.project(FEATURES)
+        for level, taps in enumerate(stack.taps):
+            kernel = tf.reshape(taps.kernel, [3, 8, 8])
+            update = keras.ops.conv(hidden, kernel, padding="same", dilation_rate=2**level)
+            hidden += tf.nn.relu(update + taps.bias)
+        return hidden
+
+    found, wanted = (with_gradients(f, stack.weights) for f in (lambda: stack(FEATURES), oracle))
+    for got, expected in zip(found, wanted, strict=True):
+        np.testing.assert_allclose(got, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("kernel_size", [4, 5])
+def test_the_separable_stack_equals_the_keras_layers_that_hold_its_weights(kernel_size):
+    stack, twin = (layers.SeparableConvStack(8, 2, kernel_size) for _ in range(2))
+    stack.build(FEATURES.shape), twin.build(FEATURES.shape)
+    twin.set_weights(stack.get_weights())
+    mask = tf.sequence_mask([12, 7])
+
+    def oracle(training):
+        hidden = tf.where(mask[:, :, None], FEATURES, 0)
+        for convolution, norm in zip(twin.convolutions, twin.norms, strict=True):
+            hidden = norm(convolution(hidden) + hidden, mask=mask, training=training)
+            hidden = tf.where(mask[:, :, None], tf.nn.relu(hidden), 0)
+        return hidden
+
+    for training in (True, False):  # The second pass uses the statistics that the first moved.
+        ours = functools.partial(stack, tf.constant(FEATURES), mask=mask, training=training)
+        found = with_gradients(ours, stack.trainable_weights)
+        wanted = with_gradients(functools.partial(oracle, training), twin.trainable_weights)
+        for got, expected in zip(found, wanted, strict=True):
+            np.testing.assert_allclose(got, expected, atol=1e-4)
+
+
+def test_fused_adam_equals_keras_adam():
+    weights = [keras.Variable(FEATURES[0]) for _ in range(2)]
+    ours = FusedAdam(0.1, weight_decay=0.05)
+    oracle = keras.optimizers.Adam(0.1, beta_2=0.99, weight_decay=0.05)
+    for gradient in FEATURES[1]:
+        for optimizer, weight in zip((ours, oracle), weights, strict=True):
+            optimizer.apply([weight * gradient], [weight])
+    np.testing.assert_allclose(*weights, atol=1e-5)
+    # Checkpoints hold an optimizer's variables by position.
+    for got, expected in zip(ours.variables, oracle.variables, strict=True):
+        np.testing.assert_allclose(got, expected, atol=1e-5)
 
 
 def test_decoder_sees_only_earlier_steps_and_real_frames(tmp_path):

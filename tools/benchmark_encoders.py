@@ -18,6 +18,7 @@ from torch import nn
 import vidalign
 from tools.loss_benchmark.cases import milliseconds
 from vidalign import layers
+from vidalign.training.optimizers import FusedAdam
 
 _XLA = flags.DEFINE_bool("xla", False, "Also time each step compiled whole by XLA.")
 
@@ -85,8 +86,9 @@ CASES: dict[str, tuple[Any, Any, tuple[int, ...], tuple[int, ...]]] = {
 
 
 def our_step(encoder: keras.Layer, rows: np.ndarray, steps: np.ndarray, xla: bool) -> Callable:
-    classify, optimizer = keras.layers.Dense(CLASSES), keras.optimizers.Adam(1e-4)
-    classify(encoder(rows[:, :8]))
+    classify, optimizer = keras.layers.Dense(CLASSES), FusedAdam(1e-4)
+    encoder.build(rows.shape)
+    classify.build((None, None, encoder.width))
     variables = encoder.trainable_variables + classify.trainable_variables
     optimizer.build(variables)
 
@@ -104,8 +106,8 @@ def our_step(encoder: keras.Layer, rows: np.ndarray, steps: np.ndarray, xla: boo
     return lambda: step(*arguments).numpy()
 
 
-def torch_step(network: nn.Module, rows: np.ndarray, steps: np.ndarray) -> Callable:
-    optimizer = torch.optim.Adam(network.parameters(), 1e-4)
+def torch_step(network: nn.Module, rows: np.ndarray, steps: np.ndarray, fused: bool) -> Callable:
+    optimizer = torch.optim.Adam(network.parameters(), 1e-4, fused=fused)
     inputs, labels = torch.from_numpy(rows), torch.from_numpy(steps)
     lengths = [rows.shape[1]] * len(rows), [STEPS] * len(rows)
 

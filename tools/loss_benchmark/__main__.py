@@ -22,8 +22,8 @@ def main(_: list[str]) -> None:
     times = collections.defaultdict(list)
     for case in CASES:
         calls = replay.calls(Path(_REPLAY.value), case) if _REPLAY.value else programs.calls(case)
-        for name, call in {**calls, "torch": torch_ctc(case)}.items():
-            times[name].append(milliseconds(call))
+        for name, taken in milliseconds({**calls, "torch": torch_ctc(case)}).items():
+            times[name].append(taken)
     report(times)
 
 

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -42,15 +42,17 @@ CASES = [
 ]
 
 
-def milliseconds(call: Callable[[], object], budget: float = 1.0) -> float:
-    """The median over `budget` seconds of calls, after one to warm up."""
-    call()
-    times: list[float] = []
-    while sum(times) < budget:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
+def milliseconds(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Each call's median time. They take turns, so that a busy spell slows them all alike."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(rounds):
+        for name, call in calls.items():
+            call()  # It compiles, or lets the last library's threads fall asleep.
+            deadline = time.perf_counter() + 0.2
+            while (start := time.perf_counter()) < deadline:
+                call()
+                times[name].append(time.perf_counter() - start)
+    return {name: 1000 * statistics.median(taken) for name, taken in times.items()}
 
 
 def torch_ctc(case: Case) -> Callable[[], object]:

@@ -11,11 +11,16 @@ serializable = keras.saving.register_keras_serializable(package="vidalign")
 
 
 def zero_padding(values: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
-    """Selects rather than multiplies, so that NaN in the padding goes too."""
+    """NaN in the padding goes too."""
     if mask is None:
         return values
     trailing = (None,) * (len(values.shape) - 2)
-    return tf.where(tf.cast(mask, tf.bool)[(..., *trailing)], values, tf.zeros((), values.dtype))
+    return tf.math.multiply_no_nan(values, tf.cast(mask, values.dtype)[(..., *trailing)])
+
+
+def as_weights(mask: tf.Tensor | None, values: tf.Tensor) -> tf.Tensor:
+    """(batch, time, 1) of the values' type: 1 for a real row, and 0 for padding."""
+    return tf.cast(tf.ones(tf.shape(values)[:2]) if mask is None else mask, values.dtype)[..., None]
 
 
 class Composite(keras.layers.Layer):

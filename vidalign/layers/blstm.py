@@ -49,7 +49,7 @@ class BLSTM(SequenceLayer):
             order = tf.argsort(real * rank, direction="DESCENDING", stable=True)
             ordered = tf.transpose(tf.gather(inputs, order, batch_dims=1), [1, 0, 2])
             keep = tf.ones([tf.shape(inputs)[0], self.units], inputs.dtype)
-            gates = tf.einsum("tbc,cg->tbg", ordered, kernel) + bias
+            gates = tf.nn.bias_add(keras.ops.matmul(ordered, kernel), bias)
             states = lstm(gates, recurrent, self.drop_state(keep, training=training))
             outputs.append(
                 tf.gather(tf.transpose(states, [1, 0, 2]), tf.argsort(order), batch_dims=1)

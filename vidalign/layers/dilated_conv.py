@@ -3,7 +3,8 @@
 import keras
 import tensorflow as tf
 
-from vidalign.layers.base import SequenceLayer, Shape, serializable, zero_padding
+from vidalign.layers.base import SequenceLayer, Shape, as_weights, serializable, zero_padding
+from vidalign.ops.shifts import end_to_end, shifted, side_by_side
 
 
 @serializable
@@ -22,7 +23,7 @@ class DilatedConvStack(SequenceLayer):
             )
             for i in range(depth)
         ]
-        self.drop = keras.layers.Dropout(dropout, noise_shape=(None, 1, None), **self.child("drop"))
+        self.drop = keras.layers.Dropout(dropout, **self.child("drop"))
 
     def build(self, input_shape: Shape) -> None:
         self.project.build(input_shape)
@@ -32,14 +33,15 @@ class DilatedConvStack(SequenceLayer):
     def call(
         self, inputs: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
     ) -> tf.Tensor:
-        # One matrix product over rolled copies is faster on a CPU than a dilated Conv1D. The
-        # margin of zeros is what rolls round at the ends.
-        margin = [[0, 0], [0, 2 ** len(self.taps) // 2], [0, 0]]
-        hidden = self.project(zero_padding(inputs, mask))
-        real = tf.pad(zero_padding(tf.ones_like(hidden), mask), margin)
-        hidden = tf.pad(hidden, margin) * real
+        margin, real = 2 ** len(self.taps) // 2, as_weights(mask, inputs)
+        hidden = end_to_end(self.project(zero_padding(inputs, mask)) * real, margin)
         for level, taps in enumerate(self.taps):
-            before, after = (tf.roll(hidden, shift, axis=1) for shift in (2**level, -(2**level)))
-            update = taps(tf.concat([before, hidden, after], axis=2))
-            hidden += self.drop(update, training=training) * real
-        return hidden[:, : tf.shape(inputs)[1]]
+            parts = zip(shifted(hidden, 3, 2**level), tf.split(taps.kernel, 3), strict=True)
+            update = tf.add_n([rows @ kernel for rows, kernel in parts])
+            kept = real
+            if training and self.drop.rate:
+                kept *= self.drop(
+                    tf.ones([tf.shape(real)[0], 1, self.width], real.dtype), training=True
+                )
+            hidden += tf.nn.relu(tf.nn.bias_add(update, taps.bias)) * end_to_end(kept, margin)
+        return side_by_side(hidden, inputs)

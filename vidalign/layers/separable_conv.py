@@ -3,7 +3,8 @@
 import keras
 import tensorflow as tf
 
-from vidalign.layers.base import SequenceLayer, Shape, serializable, zero_padding
+from vidalign.layers.base import SequenceLayer, Shape, as_weights, serializable, zero_padding
+from vidalign.ops.shifts import end_to_end, shifted, side_by_side
 
 
 @serializable
@@ -19,6 +20,7 @@ class SeparableConvStack(SequenceLayer):
         **kwargs: object,
     ) -> None:
         super().__init__(width, **kwargs)
+        self.kernel_size = kernel_size
         self.convolutions = [
             keras.layers.SeparableConv1D(
                 width, kernel_size, padding="same", use_bias=False, **self.child(f"convolution_{i}")
@@ -40,11 +42,37 @@ class SeparableConvStack(SequenceLayer):
     def call(
         self, inputs: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False
     ) -> tf.Tensor:
-        hidden = zero_padding(inputs, mask)
+        real = end_to_end(as_weights(mask, inputs), self.kernel_size // 2)
+        hidden = end_to_end(zero_padding(inputs, mask), self.kernel_size // 2)
         for convolution, norm in zip(self.convolutions, self.norms, strict=True):
-            update = convolution(hidden)
-            if hidden.shape[-1] == self.width:
+            update = _convolve(hidden, convolution)
+            if hidden.shape[1] == self.width:
                 update += hidden
-            hidden = tf.nn.relu(norm(update, mask=mask, training=training))
-            hidden = zero_padding(self.drop(hidden, training=training), mask)
-        return hidden
+            hidden = tf.nn.relu(_normalize(update, real, norm, training))
+            hidden = self.drop(hidden, training=training) * real
+        return side_by_side(hidden, inputs)
+
+
+# Keras's layers hold the weights. These two do their sums in less time than their own calls.
+
+
+def _convolve(rows: tf.Tensor, layer: keras.layers.SeparableConv1D) -> tf.Tensor:
+    taps = tf.unstack(tf.squeeze(layer.depthwise_kernel, 2))
+    spread = tf.add_n([x * tap for x, tap in zip(shifted(rows, len(taps)), taps, strict=True)])
+    return spread @ tf.squeeze(layer.pointwise_kernel, 0)
+
+
+def _normalize(
+    rows: tf.Tensor, real: tf.Tensor, norm: keras.layers.BatchNormalization, training: bool
+) -> tf.Tensor:
+    values, mean, variance = tf.cast(rows, norm.dtype), norm.moving_mean, norm.moving_variance
+    if training and norm.trainable:
+        share = tf.cast(real, norm.dtype)
+        share /= tf.maximum(tf.reduce_sum(share), 1)
+        weighted = values * share
+        mean = tf.reduce_sum(weighted, axis=0)
+        variance = tf.maximum(tf.reduce_sum(weighted * values, axis=0) - mean**2, 0)
+        for moving, value in ((norm.moving_mean, mean), (norm.moving_variance, variance)):
+            moving.assign(moving + (1 - norm.momentum) * (value - moving))
+    scale = norm.gamma * tf.math.rsqrt(variance + norm.epsilon)
+    return tf.cast(tf.nn.bias_add(values * scale, norm.beta - mean * scale), rows.dtype)

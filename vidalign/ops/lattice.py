@@ -66,7 +66,8 @@ def sum_paths(
         # The caller's program fixes every shape, and none may depend on the data.
         rows, videos, width = frames + 1, batch, states + 1
     else:
-        rows = bucket(tf.reduce_max(row_count) + 1, least=64)
+        # The loops skip spare rows, so a few hundred of them cost less than a compilation.
+        rows = bucket(tf.reduce_max(row_count) + 1, least=64, fine_from=512)
         videos, width = bucket(batch, least=1), bucket(states + 1, least=8)
 
     # One segment sum merges clusters, drops padding and makes the lattice time-major.

@@ -25,7 +25,9 @@ def lstm(inputs: tf.Tensor, kernel: tf.Tensor, keep: tf.Tensor) -> tf.Tensor:
 
         def backward(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             errors = _backward(tf.pad(upstream, padding), cells, gates, kernel, keep, time)[:time]
-            return errors, tf.einsum("tbu,tbg->ug", outputs[: time - 1] * keep, errors[1:])
+            earlier = tf.reshape(outputs[: time - 1] * keep, [-1, kernel.shape[0]])
+            later = tf.reshape(errors[1:], [-1, kernel.shape[1]])
+            return errors, tf.matmul(earlier, later, transpose_a=True)
 
         return outputs[:time], backward
 

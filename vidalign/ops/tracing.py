@@ -26,7 +26,8 @@ def in_xla() -> bool:
     return bool(tf.__internal__.get_enclosing_xla_context())
 
 
-def bucket(size: tf.Tensor, least: int) -> tf.Tensor:
-    """Rounds up to 2^k or 1.5 x 2^k, because XLA compiles once per shape."""
-    sizes = sorted({max(least, base << power) for base in (1, 3) for power in range(28)})
+def bucket(size: tf.Tensor, least: int, fine_from: int = 0) -> tf.Tensor:
+    """Rounds up to 2^k or, past `fine_from`, to 1.5 x 2^k too, as XLA compiles once per shape."""
+    coarse = [1 << power for power in range(30)]
+    sizes = sorted(s for s in {*coarse, *(3 * s for s in coarse if s >= fine_from)} if s >= least)
     return tf.reduce_min(tf.where(tf.constant(sizes) >= size, sizes, sizes[-1]))

@@ -8,6 +8,8 @@ import tensorflow as tf
 from vidalign.config import Config
 from vidalign.models.base import TaskModel
 
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.99, 1e-7
+
 
 class Optimizers:
     def __init__(self, model: TaskModel) -> None:
@@ -33,11 +35,36 @@ class Optimizers:
             gradients = gradients[len(variables) :]
 
 
+class FusedAdam(keras.Optimizer):
+    """Keras's Adam in one kernel a variable. Its own dozen each make a copy of the weights."""
+
+    def build(self, variables: list[keras.Variable]) -> None:
+        super().build(variables)
+        self.means, self.squares = self.add_optimizer_variables(variables, ["momentum", "velocity"])
+
+    def update_step(
+        self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor
+    ) -> None:
+        index, count = self._get_variable_index(variable), tf.cast(self.iterations + 1, tf.float32)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self.means[index].handle,
+            v=self.squares[index].handle,
+            beta1_power=_BETA_1**count,
+            beta2_power=_BETA_2**count,
+            lr=learning_rate,
+            beta1=_BETA_1,
+            beta2=_BETA_2,
+            epsilon=_EPSILON,
+            grad=gradient,
+        )
+
+
 def _optimizer(config: Config, variables: list[keras.Variable]) -> keras.Optimizer:
     decay = config.weight_decay or None
     if config.optimizer == "sgd":
         optimizer = keras.optimizers.SGD(momentum=0.9, weight_decay=decay)
     else:
-        optimizer = keras.optimizers.Adam(beta_2=0.99, weight_decay=decay)
+        optimizer = FusedAdam(config.learning_rate, weight_decay=decay)
     optimizer.build(variables)
     return optimizer
