@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import vidalign
-from vidalign.formats.files import read_ids
+from vidalign.formats.finding import read_ids
 from vidalign.segments import BACKGROUND, Timeline
 
 Arrays = tuple[np.ndarray, np.ndarray]

@@ -12,8 +12,8 @@ from absl import app, flags
 
 import vidalign
 from vidalign.formats.files import write_text
+from vidalign.formats.media.encoding import write_video
 from vidalign.formats.scores import table
-from vidalign.formats.video import write_video
 
 _DATA = flags.DEFINE_string("data", None, "The data set's original_masks.mat.", required=True)
 _OUTPUT = flags.DEFINE_string("output", "runs/weizmann", "For videos, features and runs.")

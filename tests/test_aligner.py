@@ -10,7 +10,7 @@ import vidalign
 from vidalign import Step, metrics
 from vidalign.cli.main import parse
 from vidalign.config import AlignerConfig
-from vidalign.models.supervision import allowed_steps
+from vidalign.models.steps.supervision import allowed_steps
 
 EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 

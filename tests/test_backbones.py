@@ -14,7 +14,7 @@ import vidalign
 from vidalign import InputError, layers
 from vidalign.data import extraction
 from vidalign.data.generated import write_example
-from vidalign.models.pixels import backbone_features
+from vidalign.models.steps.pixels import backbone_features
 from vidalign.pretrained import backbones, checkpoints, resnets
 
 CLIPS = np.random.default_rng(0).random((2, 8, 32, 32, 3), np.float32)

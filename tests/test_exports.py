@@ -18,7 +18,7 @@ from test_video import STEADY, encode
 from vidalign import InputError, Segment, Timeline
 from vidalign.formats import read_annotations, read_speech, save, to_text
 from vidalign.formats.annotation import tidy
-from vidalign.formats.video import read_frames
+from vidalign.formats.media.frames import read_frames
 
 LABELS = ["<script>alert(1)</script>", "=SUM(1)", "a;b#c=d\\e", "a --> b", '切る, "é"']
 AWKWARD = Timeline(

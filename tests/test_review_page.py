@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 import vidalign
 from vidalign import Segment, Step, Timeline
 from vidalign.formats import read_annotations, save
-from vidalign.formats.video import write_video
+from vidalign.formats.media.encoding import write_video
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 HOSTILE = "</script><script>document.title='run'</script><img src=x onerror=alert(1)>"

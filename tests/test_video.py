@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from vidalign import InputError
-from vidalign.formats.video import read_frames
+from vidalign.formats.media.frames import read_frames
 
 
 def encode(path, times, codec="libx264", pixels="yuv420p", size=(64, 48), rotation=0, **options):

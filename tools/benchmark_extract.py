@@ -15,7 +15,7 @@ from absl import app, flags
 
 import vidalign
 from vidalign.data import extraction
-from vidalign.formats.video import probe
+from vidalign.formats.media.container import probe
 from vidalign.pretrained import backbones
 
 _VIDEO = flags.DEFINE_string("video", None, "The video to time.", required=True)

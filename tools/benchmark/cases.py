@@ -53,7 +53,7 @@ def _embed(folder: Path) -> None:
 
 
 def _backbone(folder: Path) -> None:
-    from vidalign.formats.video import probe
+    from vidalign.formats.media.container import probe
     from vidalign.pretrained.backbones import DEFAULT, shared_backbone
 
     rows = round(5 * (probe(folder / "clip.mp4").duration or 0))

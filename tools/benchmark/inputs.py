@@ -7,7 +7,7 @@ import numpy as np
 
 from experiments.modalities import TOPICS
 from vidalign.formats.files import write_text
-from vidalign.formats.video import write_video
+from vidalign.formats.media.encoding import write_video
 
 CLASSES = 12
 

@@ -9,7 +9,9 @@ import numpy as np
 import tensorflow as tf
 
 from vidalign.errors import InputError
-from vidalign.formats import files, video
+from vidalign.formats import files
+from vidalign.formats.media.container import probe
+from vidalign.formats.media.frames import read_frames
 from vidalign.formats.sidecar import SUFFIX, Sidecar
 from vidalign.pretrained.backbones import Backbone
 
@@ -19,7 +21,7 @@ _FRAMES_PER_BATCH = 16
 def read_clips(path: Path, backbone: Backbone, fps: float) -> Iterator[np.ndarray]:
     """Batches of (rows, clip, size, size, 3) pixels. A last, partial clip repeats its end."""
     clip = backbone.clip
-    frames = video.read_frames(path, fps * clip, backbone.size)
+    frames = read_frames(path, fps * clip, backbone.size)
     while batch := list(itertools.islice(frames, max(_FRAMES_PER_BATCH // clip, 1) * clip)):
         batch += batch[-1:] * (-len(batch) % clip)
         yield np.reshape(batch, (-1, clip, *batch[0].shape))
@@ -38,7 +40,7 @@ def features_of(batches: Iterable[np.ndarray], backbone: Backbone) -> np.ndarray
 
 def extract_file(source: Path, target: Path, backbone: Backbone, fps: float) -> None:
     """Writes the features and their sidecar, unless both are there and up to date."""
-    status, facts = source.stat(), video.probe(source)
+    status, facts = source.stat(), probe(source)
     note = Sidecar(backbone.label, fps, facts.frame_rate, [status.st_size, status.st_mtime_ns])
     if Sidecar.read(target) == note:
         return

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vidalign.formats.files import write_text
-from vidalign.formats.video import write_video
+from vidalign.formats.media.encoding import write_video
 from vidalign.segments import BACKGROUND
 
 FPS = 10

@@ -14,8 +14,8 @@ from typing import Any
 
 from vidalign import limits
 from vidalign.errors import InputError, naming
-from vidalign.formats import files
-from vidalign.formats.native import number
+from vidalign.formats import files, finding
+from vidalign.formats.text.native import number
 from vidalign.formats.times import parse_time
 from vidalign.segments import Segment, Timeline
 
@@ -35,14 +35,14 @@ def find(source: files.PathLike, known: Iterable[str] = ()) -> dict[str, Path]:
 
     A video file stands for its own subtitles, where it has no caption file beside it.
     """
-    paths = files.list_files(source, (*SUFFIXES, *files.VIDEO_SUFFIXES))
-    videos = {files.file_id(p): p for p in paths if p.suffix.lower() in files.VIDEO_SUFFIXES}
+    paths = finding.list_files(source, (*SUFFIXES, *finding.VIDEO_SUFFIXES))
+    videos = {finding.file_id(p): p for p in paths if p.suffix.lower() in finding.VIDEO_SUFFIXES}
     exact, entries = {*known, *videos}, []
     for path in paths:
         if path.suffix.lower() in SUFFIXES:
-            stem = files.file_id(path)
+            stem = finding.file_id(path)
             entries.append((stem if stem in exact else _LANGUAGE.sub("", stem), path, path))
-    return dict(sorted((videos | files.by_id(entries)).items()))
+    return dict(sorted((videos | finding.by_id(entries)).items()))
 
 
 def beside(video: Path) -> Path:
@@ -56,14 +56,14 @@ def beside(video: Path) -> Path:
         for p in near
         if p.suffix.lower() != ".json" and video.stem in (p.stem, _LANGUAGE.sub("", p.stem))
     ]
-    return files.by_id((video.stem, p, p) for p in sorted(found)).get(video.stem, video)
+    return finding.by_id((video.stem, p, p) for p in sorted(found)).get(video.stem, video)
 
 
 def read_speech(source: files.PathLike) -> Timeline:
     """Cues come back in order of time. Empty ones are dropped, but still count for the duration."""
     path = Path(source)
     with naming(path):
-        if path.suffix.lower() in files.VIDEO_SUFFIXES:
+        if path.suffix.lower() in finding.VIDEO_SUFFIXES:
             return _timeline(_embedded(path))
         text = files.read_text(path)
         if path.suffix.lower() in (".srt", ".vtt"):
@@ -158,7 +158,7 @@ def _time(value: Any) -> float:
 
 
 def _embedded(path: Path) -> Iterator[tuple[float, float, str]]:
-    from vidalign.formats.video import read_subtitles  # PyAV is slow to load, and rarely needed.
+    from vidalign.formats.media.container import read_subtitles
 
     for start, end, text in read_subtitles(path):
         yield start, end, _plain(text)

@@ -9,7 +9,7 @@ import numpy as np
 
 from vidalign import limits
 from vidalign.errors import InputError
-from vidalign.formats import files, sidecar
+from vidalign.formats import files, finding, sidecar
 
 LAYOUTS = ("auto", "time_first", "time_last")
 
@@ -20,11 +20,11 @@ _CLEAR_LEAD = 0.15
 
 def find(source: files.PathLike, prefer_videos: bool = False) -> dict[str, Path]:
     """Each video's array or video file. Where it has both, the array, unless told otherwise."""
-    paths = files.list_files(source, (".npy", ".txt", *files.VIDEO_SUFFIXES))
+    paths = finding.list_files(source, (".npy", ".txt", *finding.VIDEO_SUFFIXES))
     # Text counts as features only on its own: beside arrays or videos, it is their step lists.
     paths = [path for path in paths if path.suffix.lower() != ".txt"] or paths
     arrays, videos = (
-        files.by_id((files.file_id(p), p, p) for p in paths if is_array(p) == wanted)
+        finding.by_id((finding.file_id(p), p, p) for p in paths if is_array(p) == wanted)
         for wanted in (True, False)
     )
     return dict(sorted((arrays | videos if prefer_videos else videos | arrays).items()))

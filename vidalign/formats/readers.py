@@ -5,17 +5,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from vidalign.errors import Faults, InputError, naming
-from vidalign.formats import (
-    datasets,
-    descriptions,
-    elan,
-    files,
-    label_studio,
-    native,
-    plain,
-    tables,
-)
+from vidalign.formats import files, finding
 from vidalign.formats.annotation import Annotation, tidy
+from vidalign.formats.text import datasets, descriptions, elan, label_studio, native, plain, tables
 from vidalign.formats.times import CLOCK
 from vidalign.segments import Step
 
@@ -25,7 +17,7 @@ SUFFIXES = (".txt", ".json", ".csv", ".tsv", ".xml", ".eaf", ".labels", ".descri
 def read_annotations(
     source: files.PathLike,
     kind: str = "steps",
-    videos: files.Ids = None,
+    videos: finding.Ids = None,
     faults: Faults | None = None,
 ) -> dict[str, Annotation]:
     """Reads a file or a folder, by video id.
@@ -37,21 +29,21 @@ def read_annotations(
         videos: the ids needed. The result may hold others.
         faults: where to note bad files. Without it, one InputError names them all.
     """
-    wanted, noted = {*(files.read_ids(videos) or ())}, faults or Faults()
-    paths = files.list_files(source, SUFFIXES + files.VIDEO_SUFFIXES * (kind == "chapters"))
-    written = {files.file_id(path) for path in paths if path.suffix.lower() in SUFFIXES}
-    paths = [p for p in paths if p.suffix.lower() in SUFFIXES or files.file_id(p) not in written]
-    if wanted and wanted <= {*map(files.file_id, paths)}:
-        paths = [path for path in paths if files.file_id(path) in wanted]
+    wanted, noted = {*(finding.read_ids(videos) or ())}, faults or Faults()
+    paths = finding.list_files(source, SUFFIXES + finding.VIDEO_SUFFIXES * (kind == "chapters"))
+    written = {finding.file_id(path) for path in paths if path.suffix.lower() in SUFFIXES}
+    paths = [p for p in paths if p.suffix.lower() in SUFFIXES or finding.file_id(p) not in written]
+    if wanted and wanted <= {*map(finding.file_id, paths)}:
+        paths = [path for path in paths if finding.file_id(path) in wanted]
     entries = []
     for path in paths:
         with noted.of(path):
             for video, found in _read(path, kind).items():
-                with naming(video if video != files.file_id(path) else path):
+                with naming(video if video != finding.file_id(path) else path):
                     entries.append((video, path, found.in_order().respelled(tidy)))
     if faults is None:
         noted.raise_any()
-    return files.by_id(entries)
+    return finding.by_id(entries)
 
 
 def read_annotation(source: files.PathLike, video: str, kind: str = "steps") -> Annotation:
@@ -59,12 +51,12 @@ def read_annotation(source: files.PathLike, video: str, kind: str = "steps") -> 
     found = read_annotations(source, kind, [video])
     if len(found) == 1 and Path(source).is_file():
         return next(iter(found.values()))
-    return files.select(found, [video], source)[video]
+    return finding.select(found, [video], source)[video]
 
 
 def _read(path: Path, kind: str) -> dict[str, Annotation]:
-    video, suffix = files.file_id(path), path.suffix.lower()
-    if suffix in files.VIDEO_SUFFIXES:
+    video, suffix = finding.file_id(path), path.suffix.lower()
+    if suffix in finding.VIDEO_SUFFIXES:
         return {video: _marks(path)}
     text = files.read_text(path)
     if suffix in (".csv", ".tsv"):
@@ -100,9 +92,9 @@ def _read(path: Path, kind: str) -> dict[str, Annotation]:
 
 
 def _marks(path: Path) -> Annotation:
-    from vidalign.formats import video  # PyAV is slow to load, and rarely needed.
+    from vidalign.formats.media import container
 
-    steps = [Step(title, start) for start, title in video.read_chapter_marks(path)]
+    steps = [Step(title, start) for start, title in container.read_chapter_marks(path)]
     if not steps:
         raise InputError("has no chapter marks")
-    return Annotation(steps, "seconds", video.probe(path).duration)
+    return Annotation(steps, "seconds", container.probe(path).duration)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from vidalign import drawing
 from vidalign.errors import InputError, import_extra
-from vidalign.formats import (
+from vidalign.formats import files
+from vidalign.formats.text import (
     cue_sheets,
     descriptions,
     elan,
-    files,
     label_studio,
     native,
     plain,
@@ -81,7 +81,7 @@ def save(
         review = importlib.import_module("vidalign.formats.pages.review")
         files.write_text(path, review.page(timeline, truth, path.parent))
     else:
-        importlib.import_module("vidalign.formats.remux").copy_with_chapters(timeline, path)
+        importlib.import_module("vidalign.formats.media.remux").copy_with_chapters(timeline, path)
     return path
 
 

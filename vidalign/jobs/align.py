@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vidalign.config import TEXT_MODEL
 from vidalign.errors import InputError
-from vidalign.formats import files, read_annotations
+from vidalign.formats import files, finding, read_annotations
 from vidalign.formats.annotation import Annotation
+from vidalign.formats.media.container import probe
 from vidalign.formats.readers import read_annotation
-from vidalign.formats.video import probe
 from vidalign.jobs.pairing import pair_speech
 from vidalign.jobs.results import produce
 from vidalign.segments import Timeline
@@ -29,7 +29,7 @@ def align(
     model: files.PathLike | None = None,
     input: files.PathLike | None = None,
     speech: files.PathLike | None = None,
-    videos: files.Ids = None,
+    videos: finding.Ids = None,
     output: files.PathLike | None = None,
     format: str = "json",
     truth: files.PathLike | None = None,
@@ -50,7 +50,7 @@ def align(
         inputs = Inputs(aligner.reader, input, videos, layout, fps)
         paths = inputs.paths
     else:
-        footage = files.find(input, files.VIDEO_SUFFIXES) if input else {}
+        footage = finding.find(input, finding.VIDEO_SUFFIXES) if input else {}
         footage, spoken = pair_speech(footage, input, speech, videos)
         paths = spoken | footage
     lists = _step_lists(steps, paths)
@@ -59,7 +59,7 @@ def align(
         if model:
             timeline = aligner.align(inputs.read(video), lists[video])
         else:
-            said = speech_of(files.select(spoken, [video], speech)[video], whisper)
+            said = speech_of(finding.select(spoken, [video], speech)[video], whisper)
             duration = probe(footage[video]).duration if video in footage else None
             timeline = align_to_speech(said, lists[video], text_model, duration)
         if timeline.fit is not None and timeline.fit < POOR_FIT:
@@ -72,4 +72,4 @@ def align(
 def _step_lists(source: files.PathLike, videos: Mapping[str, Path]) -> dict[str, Annotation]:
     if len(videos) == 1:
         return {video: read_annotation(source, video) for video in videos}
-    return files.select(read_annotations(source, videos=videos), videos, source)
+    return finding.select(read_annotations(source, videos=videos), videos, source)

@@ -6,7 +6,7 @@ from pathlib import Path
 from vidalign.config import TEXT_MODEL
 from vidalign.data import extraction
 from vidalign.errors import InputError
-from vidalign.formats import features, files
+from vidalign.formats import features, files, finding
 from vidalign.formats.sidecar import shared_origin
 from vidalign.jobs.pairing import pair_speech
 from vidalign.jobs.results import produce
@@ -27,7 +27,7 @@ def chapters(
     model: files.PathLike | None = None,
     input: files.PathLike | None = None,
     speech: files.PathLike | None = None,
-    videos: files.Ids = None,
+    videos: finding.Ids = None,
     output: files.PathLike | None = None,
     format: str = "json",
     truth: files.PathLike | None = None,
@@ -69,7 +69,7 @@ def chapters(
 def _read_picture(
     path: Path, layout: features.Layout | None, backbone: str, fps: float | None
 ) -> Clip:
-    video = files.file_id(path)
+    video = finding.file_id(path)
     if layout is not None and features.is_array(path):
         array = layout.orient(features.open_array(path))
         features.check_finite(array)

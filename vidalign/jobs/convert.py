@@ -11,7 +11,7 @@ from vidalign.data.conversion import describe, write_records
 from vidalign.data.records import Records
 from vidalign.data.schema import Video
 from vidalign.errors import Faults, InputError
-from vidalign.formats import captions, files, read_annotations
+from vidalign.formats import captions, files, finding, read_annotations
 from vidalign.formats import features as feature_files
 from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
 from vidalign.formats.sidecar import shared_origin
@@ -30,7 +30,7 @@ def convert(
     labels: files.PathLike | None = None,
     chapters: files.PathLike | None = None,
     speech: files.PathLike | None = None,
-    videos: files.Ids = None,
+    videos: finding.Ids = None,
     fps: float | None = None,
     layout: str = "auto",
     background: Collection[str] = BACKGROUND_NAMES,
@@ -50,7 +50,7 @@ def convert(
             "expected --features with --steps or --labels, "
             "or else --chapters with --features or --speech"
         )
-    ids, faults = files.read_ids(videos), Faults()
+    ids, faults = finding.read_ids(videos), Faults()
     spelling = Spellings(background=background)
 
     def read(source: files.PathLike | None, kind: str) -> dict[str, Annotation]:

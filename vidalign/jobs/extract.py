@@ -5,7 +5,7 @@ from pathlib import Path
 from vidalign.data.extraction import extract_file
 from vidalign.data.parallel import run_all
 from vidalign.errors import Faults, InputError
-from vidalign.formats import files
+from vidalign.formats import files, finding
 from vidalign.pretrained import backbones
 
 
@@ -15,7 +15,7 @@ def extract(
     *,
     backbone: str = backbones.DEFAULT,
     fps: float | None = None,
-    videos: files.Ids = None,
+    videos: finding.Ids = None,
     beam: str | None = None,
 ) -> dict[str, Path]:
     """Writes `<output>/<id>.npy` for each video, skipping those that are already done.
@@ -25,7 +25,9 @@ def extract(
     """
     if fps is not None and not 0 < fps <= 1000:
         raise InputError(f"expected a frame rate above 0 and up to 1000, got {fps}")
-    sources = files.select(files.find(input, files.VIDEO_SUFFIXES), files.read_ids(videos), input)
+    sources = finding.select(
+        finding.find(input, finding.VIDEO_SUFFIXES), finding.read_ids(videos), input
+    )
     targets = {video: Path(output, f"{video}.npy") for video in sources}
     fps = fps or backbones.shared_backbone(backbone).fps
     tasks = [(sources[video], targets[video], backbone, fps) for video in sources]

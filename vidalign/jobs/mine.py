@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from vidalign.errors import Faults, InputError, naming
-from vidalign.formats import captions, files
-from vidalign.formats.tables import to_csv
+from vidalign.formats import captions, files, finding
+from vidalign.formats.text.tables import to_csv
 from vidalign.formats.times import clock
 from vidalign.speech.markers import find_markers, rejection
 
 
 def mine(
-    speech: files.PathLike, output: files.PathLike, *, videos: files.Ids = None
+    speech: files.PathLike, output: files.PathLike, *, videos: finding.Ids = None
 ) -> dict[str, Any]:
     """Writes `<output>/<id>.txt` for each accepted video, and returns the data set's statistics.
 
     `<output>/report/` has those statistics, and each video's markers and reason for rejection.
     """
-    paths = files.select(captions.find(speech), files.read_ids(videos), speech)
+    paths = finding.select(captions.find(speech), finding.read_ids(videos), speech)
     faults, rows, accepted = Faults(), [], []
     for video, path in paths.items():
         with faults.of(path):

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from vidalign.formats import captions, files
+from vidalign.formats import captions, files, finding
 
 
 def pair_speech(
     pictures: Mapping[str, Path],
     input: files.PathLike | None,
     speech: files.PathLike | None,
-    videos: files.Ids,
+    videos: finding.Ids,
 ) -> tuple[dict[str, Path], dict[str, Path]]:
     """The chosen videos' picture files and speech files, by id.
 
@@ -22,13 +22,13 @@ def pair_speech(
         spoken = captions.find(speech, pictures)
         if input is not None and Path(input).is_file() and Path(speech).is_file():
             spoken = dict(zip(pictures, spoken.values(), strict=True))
-    chosen = files.select(pictures or spoken, files.read_ids(videos), input or speech)
+    chosen = finding.select(pictures or spoken, finding.read_ids(videos), input or speech)
     if speech is None:
         spoken = {
             v: captions.beside(p)
             for v, p in chosen.items()
-            if p.suffix.lower() in files.VIDEO_SUFFIXES
+            if p.suffix.lower() in finding.VIDEO_SUFFIXES
         }
     elif not spoken.keys() & chosen.keys():
-        files.select(spoken, chosen, speech)
+        finding.select(spoken, chosen, speech)
     return chosen if pictures else {}, {v: spoken[v] for v in chosen if v in spoken}

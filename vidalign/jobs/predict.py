@@ -1,6 +1,7 @@
 """Segments videos with no steps given."""
 
-from vidalign.formats.files import Ids, PathLike
+from vidalign.formats.files import PathLike
+from vidalign.formats.finding import Ids
 from vidalign.jobs.results import produce
 from vidalign.segments import Timeline
 from vidalign.trained import load_for

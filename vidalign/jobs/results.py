@@ -6,7 +6,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from vidalign.errors import Faults
-from vidalign.formats import files, writers
+from vidalign.formats import files, finding, writers
 from vidalign.formats.annotation import Spellings
 from vidalign.formats.readers import read_annotation
 from vidalign.segments import Timeline
@@ -41,10 +41,10 @@ def produce(
 def _video_file(path: Path) -> Path | None:
     """The input itself, or the video that lies beside features or captions."""
     stems = path.stem, Path(path.stem).stem
-    beside = (path.with_name(stem + ending) for stem in stems for ending in files.VIDEO_SUFFIXES)
+    beside = (path.with_name(stem + ending) for stem in stems for ending in finding.VIDEO_SUFFIXES)
     return (
         path
-        if path.suffix.lower() in files.VIDEO_SUFFIXES
+        if path.suffix.lower() in finding.VIDEO_SUFFIXES
         else next(filter(Path.is_file, beside), None)
     )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from vidalign import metrics
 from vidalign.errors import Faults, InputError
-from vidalign.formats import files, read_annotations
+from vidalign.formats import files, finding, read_annotations
 from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
 from vidalign.formats.scores import scores_path, write_scores
 from vidalign.segments import Timeline
@@ -21,7 +21,7 @@ def score(
     truth: files.PathLike,
     predictions: files.PathLike,
     *,
-    videos: files.Ids = None,
+    videos: finding.Ids = None,
     output: files.PathLike | None = None,
     protocol: str | None = None,
     task: str | None = None,
@@ -35,13 +35,13 @@ def score(
     """
     if output is not None:
         files.check_not_an_input(scores_path(output), [truth, predictions])
-    ids, spelling, faults = files.read_ids(videos), Spellings(background=background), Faults()
-    true = files.select(read_annotations(truth, "labels", ids), ids, truth)
+    ids, spelling, faults = finding.read_ids(videos), Spellings(background=background), Faults()
+    true = finding.select(read_annotations(truth, "labels", ids), ids, truth)
     found = read_annotations(predictions, "labels", true)
     if len(true) == len(found) == 1 and Path(truth).is_file() and Path(predictions).is_file():
         found = dict(zip(true, found.values(), strict=True))
     pairs = []
-    for video, guess in files.select(found, true, predictions).items():
+    for video, guess in finding.select(found, true, predictions).items():
         with faults.of(video):
             pairs.append(_pair(true[video].respelled(spelling), guess.respelled(spelling), fps))
     faults.raise_any()

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from vidalign.errors import InputError, MissingExtra, import_extra, naming
-from vidalign.formats import captions, files
-from vidalign.formats.video import open_media
+from vidalign.formats import captions, finding
+from vidalign.formats.media.container import open_media
 from vidalign.segments import Segment, Timeline
 
 WHISPER = "base"
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 def speech_of(path: Path, whisper: str = WHISPER, required: bool = True) -> Timeline:
     """`path` holds captions or a video. `whisper` is a model's name or folder, or "none"."""
     speech = captions.read_speech(path)
-    if speech or whisper == "none" or path.suffix.lower() not in files.VIDEO_SUFFIXES:
+    if speech or whisper == "none" or path.suffix.lower() not in finding.VIDEO_SUFFIXES:
         return speech
     with naming(path), open_media(path) as container:
         if not container.streams.audio:

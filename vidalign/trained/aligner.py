@@ -16,7 +16,7 @@ from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, Spellings
 from vidalign.formats.files import PathLike
 from vidalign.formats.readers import read_annotation
-from vidalign.models.aligner import Aligner
+from vidalign.models.steps.aligner import Aligner
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.pooling import pool_array
 from vidalign.segments import Step, Timeline

@@ -9,8 +9,8 @@ from vidalign.decoding.boundaries import suppress_non_maxima
 from vidalign.errors import InputError
 from vidalign.formats.captions import read_speech
 from vidalign.formats.files import PathLike
-from vidalign.models.chapterer import WINDOWS, Chapterer
-from vidalign.models.cutting import cut, described, duration_of
+from vidalign.models.chapters.chapterer import WINDOWS, Chapterer
+from vidalign.models.chapters.cutting import cut, described, duration_of
 from vidalign.segments import Timeline
 from vidalign.trained.inputs import Reader, Source
 

@@ -11,7 +11,7 @@ from vidalign.data import extraction
 from vidalign.data.records import Contents
 from vidalign.data.schema import Video
 from vidalign.errors import InputError, naming
-from vidalign.formats import features, files
+from vidalign.formats import features, files, finding
 from vidalign.formats.sidecar import shared_origin
 from vidalign.pretrained.backbones import Backbone, open_backbone, same_weights
 from vidalign.segments import Timeline
@@ -60,7 +60,7 @@ class Reader:
             features.check_finite(array)
             return Clip("video", array, self.contents.fps)
         (path, *others) = features.find(source).values()
-        with naming(files.file_id(path)):
+        with naming(finding.file_id(path)):
             if others:
                 raise InputError(f"expected one video, got the folder {source}")
             if not features.is_array(path):
@@ -68,13 +68,13 @@ class Reader:
                 assert fps
                 array = extraction.features_of(extraction.read_clips(path, backbone, fps), backbone)
             else:
-                fps = self.check_origin(*shared_origin({files.file_id(path): path}, fps))
-                layout = layout or features.Layout.infer({files.file_id(path): path}, width=width)
+                fps = self.check_origin(*shared_origin({finding.file_id(path): path}, fps))
+                layout = layout or features.Layout.infer({finding.file_id(path): path}, width=width)
                 array = layout.orient(features.open_array(path))
                 features.check_finite(array)
                 if self.tuned is not None:
                     raise InputError("this model trained its own backbone, so it needs the video")
-        return Clip(files.file_id(path), array, fps)
+        return Clip(finding.file_id(path), array, fps)
 
     def from_record(self, video: Video) -> Clip:
         """A clip whose times stay in frames."""
@@ -118,12 +118,12 @@ class Inputs:
         self,
         reader: Reader,
         source: files.PathLike,
-        videos: files.Ids,
+        videos: finding.Ids,
         layout: str,
         fps: float | None,
     ) -> None:
         found = features.find(source, prefer_videos=reader.tuned is not None)
-        self.paths: dict[str, Path] = files.select(found, files.read_ids(videos), source)
+        self.paths: dict[str, Path] = finding.select(found, finding.read_ids(videos), source)
         arrays = {v: path for v, path in self.paths.items() if features.is_array(path)}
         self._layout = (
             features.Layout.infer(arrays, layout, reader.contents.width) if arrays else None

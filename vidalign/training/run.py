@@ -19,9 +19,9 @@ from vidalign.data import storage
 from vidalign.data.records import Contents, Records
 from vidalign.errors import InputError
 from vidalign.formats.files import PathLike
-from vidalign.models.aligner import Aligner
 from vidalign.models.base import TaskModel
-from vidalign.models.chapterer import Chapterer
+from vidalign.models.chapters.chapterer import Chapterer
+from vidalign.models.steps.aligner import Aligner
 
 FORMAT = 1
 MODELS: dict[str, type[TaskModel]] = {"steps": Aligner, "chapters": Chapterer}

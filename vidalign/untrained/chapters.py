@@ -4,9 +4,9 @@ import numpy as np
 import tensorflow as tf
 
 from vidalign.decoding.boundaries import suppress_non_maxima
-from vidalign.models.cues import CHANGE_CUES, on_grid
-from vidalign.models.cutting import cut, described, duration_of
-from vidalign.models.grid import Grid
+from vidalign.models.chapters.cues import CHANGE_CUES, on_grid
+from vidalign.models.chapters.cutting import cut, described, duration_of
+from vidalign.models.chapters.grid import Grid
 from vidalign.pretrained.text import shared_tower
 from vidalign.segments import Timeline
 from vidalign.speech.markers import find_markers, rejection

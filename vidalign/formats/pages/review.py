@@ -7,9 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from vidalign import drawing
-from vidalign.formats import native
+from vidalign.formats.media.encoding import thumbnails
 from vidalign.formats.pages import asset, document
-from vidalign.formats.video import thumbnails
+from vidalign.formats.text import native
 from vidalign.segments import Timeline
 
 _MOST_EMBEDDED_BYTES = 50_000_000

@@ -8,7 +8,7 @@ import av
 
 from vidalign.errors import InputError
 from vidalign.formats import files
-from vidalign.formats.video import open_media
+from vidalign.formats.media.container import open_media
 from vidalign.segments import Timeline
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vidalign.decoding.boundaries import likeliest_cuts
 from vidalign.errors import InputError
-from vidalign.models.grid import Grid
+from vidalign.models.chapters.grid import Grid
 from vidalign.segments import Segment, Timeline
 from vidalign.speech.titles import titles
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlparse
 
 from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation
-from vidalign.formats.native import number
+from vidalign.formats.text.native import number
 from vidalign.segments import Step, Timeline
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from vidalign.errors import InputError, naming
-from vidalign.formats import files, tables
+from vidalign.formats import files
 from vidalign.formats.annotation import Annotation
-from vidalign.formats.native import number
+from vidalign.formats.text import tables
+from vidalign.formats.text.native import number
 from vidalign.segments import Step
 
 _RANGE = re.compile(r"(\d+)-(\d+)\s+(\S+)")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from vidalign.errors import InputError, naming
-from vidalign.formats import files
+from vidalign.formats import finding
 from vidalign.formats.annotation import Annotation, tidy
 from vidalign.formats.times import TIME, parse_time
 from vidalign.segments import BACKGROUND, Step, Timeline
@@ -62,7 +62,7 @@ def read(text: str, video: str) -> dict[str, Annotation]:
                 continue
             if "label" not in row or ("video" in columns and not (steps or "video" in row)):
                 raise InputError("has no step, or no video")
-            video = files.listed_id(row["video"]) if "video" in row else video
+            video = finding.listed_id(row["video"]) if "video" in row else video
             start, end = (parse_time(row[c]) if c in row else None for c in ("start", "end"))
             score, duration = (_number(row.get(c)) for c in ("score", "duration"))
             steps.setdefault(video, []).append(Step(row["label"], start, end, score=score))

@@ -1,8 +1,6 @@
-"""Video files, decoded as a stream and sampled by time."""
+"""A video's frames, decoded as a stream and sampled by time."""
 
 import collections
-import contextlib
-import dataclasses
 import itertools
 import math
 from collections.abc import Iterable, Iterator
@@ -15,48 +13,12 @@ from av.video.reformatter import VideoReformatter
 
 from vidalign import limits
 from vidalign.errors import InputError
+from vidalign.formats.media.container import open_media, picture_stream, start_of
 
-# Playlists and other formats that can point elsewhere are not on the list.
-_LOCAL_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
 _REORDER_DEPTH = 20
 """No codec shows a frame this many packets away from where it is stored."""
 _EARLY_END = 0.5
 """Seconds by which a whole file may fall short of the length that it declares."""
-
-
-@contextlib.contextmanager
-def open_media(path: Path) -> Iterator[Any]:
-    if not path.is_file() or not path.stat().st_size:
-        raise InputError("is empty" if path.is_file() else "no such file")
-    try:
-        with av.open(
-            f"file:{path.resolve()}", container_options=_LOCAL_ONLY, metadata_errors="replace"
-        ) as container:
-            yield container
-    except av.FFmpegError as error:
-        raise InputError(
-            "is damaged, cut short, or not an MP4, MOV, MKV, WebM or AVI video"
-        ) from error
-
-
-def picture_stream(container: Any) -> Any:
-    for stream in container.streams.video:
-        if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
-            return stream
-    raise InputError("has no picture, only sound or other data")
-
-
-@dataclasses.dataclass(frozen=True)
-class Facts:
-    duration: float | None
-    frame_rate: float
-
-
-def probe(path: Path) -> Facts:
-    with open_media(path) as container:
-        stream = picture_stream(container)
-        rate = float(stream.average_rate or stream.guessed_rate or 25)
-        return Facts(container.duration and container.duration / av.time_base, rate)
 
 
 def read_frames(path: Path, fps: float, size: int) -> Iterator[np.ndarray]:
@@ -85,7 +47,7 @@ def _samples_before(time: float, fps: float) -> int:
 
 def _shown(container: Any, fps: float) -> Iterator[tuple[Any, float]]:
     """Each decoded frame, and the time at which it leaves the screen."""
-    stream, origin = picture_stream(container), (container.start_time or 0) / av.time_base
+    stream, origin = picture_stream(container), start_of(container)
     stream.thread_type = "AUTO"
     # AVI stores no display times: its frames take the times of its packets in turn.
     is_avi, stored = container.format.name == "avi", collections.deque[float]()
@@ -142,57 +104,3 @@ def _with_next_time(packets: Iterable[Any]) -> Iterator[tuple[Any, int | None]]:
             first = waiting.popleft()
             later = [] if first.pts is None else [pts for pts in nearby if pts > first.pts]
             yield first, min(later, default=None)
-
-
-def write_video(path: Path, frames: Iterable[np.ndarray], fps: int) -> None:
-    """Encodes (height, width, 3) RGB frames, of even sizes, as H.264 that browsers play."""
-    with av.open(f"file:{path}", "w") as container:
-        stream: Any = container.add_stream("libx264", fps, {"preset": "veryfast"})
-        for index, pixels in enumerate(frames):
-            if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
-        container.mux(stream.encode())
-
-
-def read_subtitles(path: Path) -> Iterator[tuple[float, float, str]]:
-    """The start, end and text of each cue in the first subtitle stream, if there is one."""
-    with open_media(path) as container:
-        origin = (container.start_time or 0) / av.time_base
-        for stream in container.streams.subtitles[:1]:
-            for packet in container.demux(stream):
-                for cue in packet.decode() if packet.size else ():
-                    if hasattr(cue, "dialogue"):  # Else it is a picture of text.
-                        start = max(float(packet.pts * packet.time_base) - origin, 0)
-                        end = start + float((packet.duration or 0) * packet.time_base)
-                        yield start, end, cue.dialogue.decode(errors="replace")
-
-
-def read_chapter_marks(path: Path) -> list[tuple[float, str]]:
-    with open_media(path) as container:
-        return [
-            (float(mark["start"] * mark["time_base"]), mark["metadata"].get("title", ""))
-            for mark in container.chapters()
-        ]
-
-
-def thumbnails(path: Path, times: Iterable[float], height: int = 72) -> Iterator[bytes]:
-    """An upright JPEG of the picture at each time."""
-    with open_media(path) as container:
-        stream, origin = picture_stream(container), (container.start_time or 0) / av.time_base
-        for time in times:
-            container.seek(int((time + origin) / stream.time_base), stream=stream)
-            frame = None
-            for frame in container.decode(stream):
-                if frame.time is None or frame.time >= time + origin:
-                    break
-            if frame is None:
-                yield b""
-                continue
-            width = round(height * frame.width * (stream.sample_aspect_ratio or 1) / frame.height)
-            pixels = frame.to_ndarray(width=max(width, 2), height=height, format="rgb24")
-            pixels = np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
-            encoder: Any = av.CodecContext.create("mjpeg", "w")
-            encoder.height, encoder.width = pixels.shape[:2]
-            encoder.pix_fmt, encoder.time_base = "yuvj420p", stream.time_base
-            yield bytes(encoder.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24"))[0])

@@ -5,7 +5,7 @@ import re
 
 from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, tidy
-from vidalign.formats.plain import BULLET, LEADING_TIME
+from vidalign.formats.text.plain import BULLET, LEADING_TIME
 from vidalign.formats.times import CLOCK, clock, parse_time
 from vidalign.segments import Step, Timeline
 

@@ -18,10 +18,10 @@ from vidalign.decoding.durations import TYPICAL_SPREAD
 from vidalign.errors import InputError
 from vidalign.formats.annotation import Annotation
 from vidalign.models.base import Serving, Tallies, TaskModel
-from vidalign.models.guide import Guide
-from vidalign.models.inputs import Standardize
-from vidalign.models.pixels import backbone_features
-from vidalign.models.supervision import allowed_steps
+from vidalign.models.steps.guide import Guide
+from vidalign.models.steps.pixels import backbone_features
+from vidalign.models.steps.standardize import Standardize
+from vidalign.models.steps.supervision import allowed_steps
 from vidalign.ops import pooling
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.similarity import cluster_similarity

@@ -14,9 +14,9 @@ from vidalign.data.schema import Video
 from vidalign.decoding.boundaries import suppress_non_maxima
 from vidalign.errors import InputError
 from vidalign.models.base import Serving, Tallies, TaskModel
-from vidalign.models.cues import CUES, on_grid
-from vidalign.models.grid import MOST_POSITIONS, POSITIONS_PER_CHAPTER, Grid
-from vidalign.models.inputs import usable_scale
+from vidalign.models.chapters.cues import CUES, on_grid
+from vidalign.models.chapters.grid import MOST_POSITIONS, POSITIONS_PER_CHAPTER, Grid
+from vidalign.models.steps.standardize import usable_scale
 from vidalign.pretrained.text import TextTower, shared_tower
 from vidalign.segments import Timeline
 from vidalign.speech.markers import without_markers

@@ -1,0 +1,75 @@
+"""Opens a video file, and reads what it holds besides pictures."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import av
+
+from vidalign.errors import InputError
+
+# Playlists and other formats that can point elsewhere are not on the list.
+_LOCAL_ONLY = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+
+
+@contextlib.contextmanager
+def open_media(path: Path) -> Iterator[Any]:
+    if not path.is_file() or not path.stat().st_size:
+        raise InputError("is empty" if path.is_file() else "no such file")
+    try:
+        with av.open(
+            f"file:{path.resolve()}", container_options=_LOCAL_ONLY, metadata_errors="replace"
+        ) as container:
+            yield container
+    except av.FFmpegError as error:
+        raise InputError(
+            "is damaged, cut short, or not an MP4, MOV, MKV, WebM or AVI video"
+        ) from error
+
+
+def picture_stream(container: Any) -> Any:
+    for stream in container.streams.video:
+        if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
+            return stream
+    raise InputError("has no picture, only sound or other data")
+
+
+def start_of(container: Any) -> float:
+    """The timestamp, in seconds, at which a player shows 0:00."""
+    return (container.start_time or 0) / av.time_base
+
+
+@dataclasses.dataclass(frozen=True)
+class Facts:
+    duration: float | None
+    frame_rate: float
+
+
+def probe(path: Path) -> Facts:
+    with open_media(path) as container:
+        stream = picture_stream(container)
+        rate = float(stream.average_rate or stream.guessed_rate or 25)
+        return Facts(container.duration and container.duration / av.time_base, rate)
+
+
+def read_subtitles(path: Path) -> Iterator[tuple[float, float, str]]:
+    """The start, end and text of each cue in the first subtitle stream, if there is one."""
+    with open_media(path) as container:
+        origin = start_of(container)
+        for stream in container.streams.subtitles[:1]:
+            for packet in container.demux(stream):
+                for cue in packet.decode() if packet.size else ():
+                    if hasattr(cue, "dialogue"):  # Else it is a picture of text.
+                        start = max(float(packet.pts * packet.time_base) - origin, 0)
+                        end = start + float((packet.duration or 0) * packet.time_base)
+                        yield start, end, cue.dialogue.decode(errors="replace")
+
+
+def read_chapter_marks(path: Path) -> list[tuple[float, str]]:
+    with open_media(path) as container:
+        return [
+            (float(mark["start"] * mark["time_base"]), mark["metadata"].get("title", ""))
+            for mark in container.chapters()
+        ]

@@ -1,0 +1,1 @@
+"""One module per text format of steps, labels, chapters and results."""

@@ -1,0 +1,1 @@
+"""The aligner, which learns steps from their order."""
