@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, average_precision_score
 
 from vidalign import Segment, Timeline, metrics
+from vidalign.metrics.overlap import Overlaps
 
 frames = st.lists(st.sampled_from(["a", "b", "background"]), min_size=12, max_size=12)
 
@@ -81,3 +82,33 @@ def test_chapter_metrics_equal_worked_fractions(cuts, miou, f1, eiou):
 
 def test_eiou_keeps_a_poor_match_that_is_each_sides_best():
     assert metrics.eiou(Timeline.from_cuts([0, 40, 100]), Timeline.from_cuts([0, 10, 100])) == 62.5
+
+
+spans = st.lists(
+    st.tuples(st.integers(0, 20), st.integers(0, 9), st.sampled_from("ab")), max_size=8
+)
+
+
+@given(spans, spans, st.booleans())
+def test_overlaps_equal_trying_every_pair_in_any_order(first, second, by_label):
+    truth, found = (
+        Timeline([Segment(start, start + length, x) for start, length, x in side], 30)
+        for side in (first, second)
+    )
+    expected = {
+        (i, j): common
+        for i, a in enumerate(truth)
+        for j, b in enumerate(found)
+        if (common := min(a.end, b.end) - max(a.start, b.start)) > 0
+        and (a.label == b.label or not by_label)
+    }
+    pairs = Overlaps(truth, found, by_label)
+    assert (
+        dict(zip(zip(pairs.true, pairs.found, strict=True), pairs.common, strict=True)) == expected
+    )
+
+
+def test_a_flickering_prediction_needs_no_table_of_all_pairs():
+    truth = Timeline.from_labels("ab" * 50_000)
+    assert len(Overlaps(truth, truth).common) == 100_000
+    assert metrics.eiou(truth, truth) == pytest.approx(100)

@@ -6,28 +6,20 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from vidalign.metrics.overlap import (
-    Video,
-    as_timeline,
-    hits,
-    intersections,
-    ious,
-    lengths,
-    percent,
-)
-from vidalign.segments import Segment
+from vidalign.metrics.overlap import Overlaps, Video, as_timeline, percent
 
 
 def accuracy_counts(truth: Video, prediction: Video, background: bool) -> tuple[float, float]:
     """The time labelled rightly, and the time counted. Time past the prediction's end is wrong."""
     truth, prediction = as_timeline(truth), as_timeline(prediction)
-    right = intersections(truth, prediction).sum()
+    labelled = Overlaps(truth, prediction)
+    right = labelled.common.sum()
     if not background:
-        return right, lengths(truth).sum()
-    shared = truth.replace(segments=[Segment(0, min(truth.duration, prediction.duration))])
-    covered = sum(intersections(shared, side, False).sum() for side in (truth, prediction))
-    covered -= intersections(truth, prediction, False).sum()
-    return right + shared[0].length - covered, truth.duration
+        return right, labelled.true_lengths.sum()
+    end = min(truth.duration, prediction.duration)
+    in_steps = sum(max(min(s.end, end) - s.start, 0) for s in (*truth, *prediction))
+    in_steps -= Overlaps(truth, prediction, by_label=False).common.sum()
+    return right + end - in_steps, truth.duration
 
 
 def accuracy(truth: Video, prediction: Video, background: bool = True) -> float:
@@ -41,35 +33,22 @@ def edit(truth: Video, prediction: Video) -> float:
     return 100 * Levenshtein.normalized_similarity(*orders)
 
 
-def f1_counts(
-    truth: Video, prediction: Video, threshold: float, by_label: bool = True
-) -> tuple[float, float]:
-    """Twice the matches, and the number of segments on both sides."""
-    overlaps = ious(as_timeline(truth), as_timeline(prediction), by_label)
-    return 2 * hits(overlaps, threshold).sum(), sum(overlaps.shape)
-
-
 def f1(truth: Video, prediction: Video, threshold: float = 0.5, by_label: bool = True) -> float:
     """F1 of segments matched one to one, at an IoU of `threshold` or more."""
-    return percent(*f1_counts(truth, prediction, threshold, by_label))
+    pairs = Overlaps(as_timeline(truth), as_timeline(prediction), by_label)
+    return percent(*pairs.f1_counts(threshold))
 
 
 def iou(truth: Video, prediction: Video) -> float:
     """The mean, over true segments, of the best IoU with a prediction of the same label."""
-    return mean_best(ious(as_timeline(truth), as_timeline(prediction)))
+    pairs = Overlaps(as_timeline(truth), as_timeline(prediction))
+    return pairs.mean_over_truths(pairs.iou)
 
 
 def iod(truth: Video, prediction: Video) -> float:
     """As `iou`, with the intersection over the detection's length in place of the union."""
-    truth, prediction = as_timeline(truth), as_timeline(prediction)
-    return mean_best(intersections(truth, prediction) / lengths(prediction).clip(1e-12))
-
-
-def mean_best(overlaps: np.ndarray) -> float:
-    """The mean, over rows, of each row's best overlap."""
-    if not overlaps.size:
-        return 0.0 if any(overlaps.shape) else 100.0
-    return float(100 * overlaps.max(axis=1).mean())
+    pairs = Overlaps(as_timeline(truth), as_timeline(prediction))
+    return pairs.mean_over_truths(pairs.common / pairs.found_lengths[pairs.found])
 
 
 def mean_average_precision(
@@ -85,8 +64,9 @@ def mean_average_precision(
         truth, prediction = map(as_timeline, pair)
         wanted.update(segment.label for segment in truth)
         ranked = prediction.replace(segments=sorted(prediction, key=lambda s: -(s.score or 0)))
-        for segment, hit in zip(ranked, hits(ious(truth, ranked), threshold), strict=True):
-            found[segment.label].append((-(segment.score or 0), hit))
+        hits = {*Overlaps(truth, ranked).hits(threshold).tolist()}
+        for index, segment in enumerate(ranked):
+            found[segment.label].append((-(segment.score or 0), index in hits))
     if not wanted:
         return 0.0 if found else 100.0
     total = 0.0

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vidalign.metrics.actions import f1_counts, mean_best
-from vidalign.metrics.overlap import ious, lengths, percent
-from vidalign.metrics.protocols import THRESHOLDS, combine
+from vidalign.metrics.overlap import Overlaps, best_of_each, percent
+from vidalign.metrics.protocols import f1_scores
 from vidalign.segments import Timeline, equal_parts
 
 DURATIONS = {"under_6_min": (0, 360), "6_to_12_min": (360, 720), "over_12_min": (720, np.inf)}
@@ -14,12 +13,14 @@ DURATIONS = {"under_6_min": (0, 360), "6_to_12_min": (360, 720), "over_12_min": 
 
 def miou(truth: Timeline, prediction: Timeline) -> float:
     """Eq. 13: the mean, over predictions, of the best IoU with a true segment."""
-    return mean_best(ious(truth, prediction, by_label=False).T)
+    pairs = Overlaps(truth, prediction, by_label=False)
+    return pairs.share(pairs.iou[pairs.picks].sum(), len(pairs.found_lengths))
 
 
 def miou_over_truths(truth: Timeline, prediction: Timeline) -> float:
     """The mean over true segments instead, which is what ProcNets reports."""
-    return mean_best(ious(truth, prediction, by_label=False))
+    pairs = Overlaps(truth, prediction, by_label=False)
+    return pairs.mean_over_truths(pairs.iou)
 
 
 def eiou(truth: Timeline, prediction: Timeline) -> float:
@@ -27,20 +28,20 @@ def eiou(truth: Timeline, prediction: Timeline) -> float:
 
     Each prediction picks its best truth, and each truth keeps the best of those that picked it.
     """
-    overlaps = ious(truth, prediction, by_label=False)
-    if not overlaps.size:
-        return mean_best(overlaps)
-    picked = np.where(np.arange(len(truth))[:, None] == overlaps.argmax(axis=0), overlaps, 0)
-    best = picked.max(axis=1)
-    kept = int(np.count_nonzero(best))
-    superfluous, missed = len(prediction) - kept, len(truth) - kept
-    weights = lengths(prediction)[picked.argmax(axis=1)] / max(truth.duration, prediction.duration)
-    return percent(len(truth) * (weights * best).sum(), len(truth) + superfluous + missed)
+    pairs = Overlaps(truth, prediction, by_label=False)
+    kept = pairs.picks[best_of_each(pairs.true[pairs.picks], pairs.iou[pairs.picks])]
+    superfluous, missed = len(prediction) - len(kept), len(truth) - len(kept)
+    weights = pairs.found_lengths[pairs.found[kept]] / max(
+        truth.duration, prediction.duration, 1e-9
+    )
+    worth = len(truth) * (weights * pairs.iou[kept]).sum()
+    return pairs.share(worth, len(truth) + superfluous + missed)
 
 
 def step_iou(truth: Timeline, alignment: Timeline) -> float:
     """The mean IoU of each timed step with the true step in the same place in the list."""
-    return percent(np.trace(ious(truth, alignment, by_label=False)), len(truth))
+    pairs = Overlaps(truth, alignment, by_label=False)
+    return percent(pairs.iou[pairs.true == pairs.found].sum(), len(truth))
 
 
 def score_chapters(
@@ -48,10 +49,7 @@ def score_chapters(
 ) -> dict[str, float]:
     """Means over videos. Under "mstcn", F1 pools its counts instead."""
     pairs = list(zip(truths, predictions, strict=True))
-    scores = {
-        f"f1@{k}": combine([f1_counts(*pair, k / 100, by_label=False) for pair in pairs], protocol)
-        for k in THRESHOLDS
-    }
+    scores = f1_scores([Overlaps(*pair, by_label=False) for pair in pairs], protocol)
     for metric in (miou, miou_over_truths, eiou):
         scores[metric.__name__] = float(np.mean([metric(*pair) for pair in pairs]))
     return scores

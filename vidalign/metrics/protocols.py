@@ -6,7 +6,7 @@ import numpy as np
 
 from vidalign.errors import InputError
 from vidalign.metrics import actions
-from vidalign.metrics.overlap import Video, as_timeline, percent
+from vidalign.metrics.overlap import Overlaps, Video, as_timeline, percent
 
 PROTOCOLS = ("mstcn", "lea")
 DEFAULT_PROTOCOLS = {"steps": "mstcn", "chapters": "lea"}
@@ -21,6 +21,13 @@ def combine(counts: Sequence[tuple[float, float]], protocol: str) -> float:
     if protocol == "mstcn":
         return percent(*np.sum(counts, axis=0))
     return float(np.mean([percent(*count) for count in counts if count[1]] or [100]))
+
+
+def f1_scores(videos: Sequence[Overlaps], protocol: str) -> dict[str, float]:
+    return {
+        f"f1@{k}": combine([pairs.f1_counts(k / 100) for pairs in videos], protocol)
+        for k in THRESHOLDS
+    }
 
 
 def score_actions(
@@ -39,8 +46,7 @@ def score_actions(
         for name, background in (("accuracy", True), ("accuracy_without_background", False))
     }
     scores["edit"] = float(np.mean([actions.edit(*pair) for pair in pairs]))
-    for k in THRESHOLDS:
-        scores[f"f1@{k}"] = combine([actions.f1_counts(*pair, k / 100) for pair in pairs], protocol)
+    scores |= f1_scores([Overlaps(*pair) for pair in pairs], protocol)
     if any(segment.score is not None for video in found for segment in video):
         for k in THRESHOLDS:
             scores[f"map@{k}"] = actions.mean_average_precision(true, found, k / 100)
