@@ -1,0 +1,38 @@
+"""Records and runs as format 1 stored them, with the results that they gave then.
+
+They were made from `helpers.write_dataset`. Never make them again: add a folder for a new format.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vidalign
+
+STORED = Path(__file__).with_name("stored") / "format_1"
+RESULTS = json.loads((STORED / "results.json").read_text())
+FEATURES = np.load(STORED / "features.npy")
+
+
+@pytest.mark.parametrize("encoder", ["dilated", "conv", "blstm", "transformer"])
+def test_a_stored_aligner_gives_what_it_gave(encoder):
+    model = vidalign.load(STORED / encoder)
+    np.testing.assert_allclose(model.scores(FEATURES)[::10], RESULTS[encoder]["scores"], atol=1e-3)
+    assert [segment.start for segment in model.predict(FEATURES)] == RESULTS[encoder]["starts"]
+
+
+def test_a_stored_chapter_model_gives_what_it_gave():
+    found, wanted = vidalign.load(STORED / "chapters").chapters(FEATURES), RESULTS["chapters"]
+    assert [chapter.start for chapter in found] == wanted["starts"]
+    assert [chapter.score for chapter in found] == pytest.approx(wanted["scores"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "task"), [("step_records", "steps"), ("chapter_records", "chapters")]
+)
+def test_stored_records_open_whole(name, task):
+    held = vidalign.inspect(STORED / name)
+    assert (held["task"], held["videos"], held["width"]) == (task, 3, 12)
+    assert held["per_video"].keys() == {"frames", task}
