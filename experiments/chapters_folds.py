@@ -6,6 +6,7 @@ Flags after `--` go to `vidalign train`.
 """
 
 from pathlib import Path
+from typing import Any
 
 from absl import app, flags
 
@@ -22,7 +23,8 @@ _FOLDS = flags.DEFINE_integer("folds", 4, "Video i, in order of id, is tested in
 
 
 def main(arguments: list[str]) -> None:
-    output, given = Path(_OUTPUT.value), {"speech": _SPEECH.value, "chapters": _CHAPTERS.value}
+    output = Path(_OUTPUT.value)
+    given: dict[str, Any] = {"speech": _SPEECH.value, "chapters": _CHAPTERS.value}
     ids = vidalign.convert(output / "all", **given).contents.videos
     truths, found = [], []
     for fold in range(_FOLDS.value):

@@ -59,7 +59,9 @@ def write_records(data: Path, variant: Variant, split: int, part: str, output: P
         np.save(folders["features"] / f"{video}.npy", features)
         (folders["steps"] / f"{video}.txt").write_text("\n".join(steps))
         (folders["labels"] / f"{video}.txt").write_text("\n".join(labels))
-    vidalign.convert(output, **folders)
+    vidalign.convert(
+        output, features=folders["features"], steps=folders["steps"], labels=folders["labels"]
+    )
 
 
 def _splice(video: Arrays, idle: list[np.ndarray], random: np.random.Generator) -> Arrays:

@@ -5,6 +5,7 @@ python -m experiments.weizmann --data=original_masks.mat --output=runs/weizmann
 
 import collections
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.io
@@ -50,7 +51,8 @@ def main(_: list[str]) -> None:
     folder = Path(_OUTPUT.value)
     people = write_videos(Path(_DATA.value), folder)
     vidalign.extract(folder / "videos", folder / "features", backbone=_BACKBONE.value)
-    given, results = {"features": folder / "features", "steps": folder / "steps"}, []
+    given: dict[str, Any] = {"features": folder / "features", "steps": folder / "steps"}
+    results = []
     for fold in range(_FOLDS):
         test = [video for videos in people[fold::_FOLDS] for video in videos]
         train = [video for videos in people for video in videos if video not in test]

@@ -2,7 +2,7 @@
 
     python -m tools.benchmark_encoders
 
-Both sides have a blank, no dropout and Adam, so they do the same sums.
+Both sides have a blank, no dropout and their fused Adam, so they do the same sums.
 """
 
 from collections.abc import Callable
@@ -12,15 +12,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 import torch
-from absl import app, flags
+from absl import app
 from torch import nn
 
 import vidalign
-from tools.loss_benchmark.cases import milliseconds
+from tools.timing import milliseconds, print_header, print_row
 from vidalign import layers
 from vidalign.training.optimizers import FusedAdam
-
-_XLA = flags.DEFINE_bool("xla", False, "Also time each step compiled whole by XLA.")
 
 CLASSES, STEPS = 48, 7
 
@@ -106,8 +104,8 @@ def our_step(encoder: keras.Layer, rows: np.ndarray, steps: np.ndarray, xla: boo
     return lambda: step(*arguments).numpy()
 
 
-def torch_step(network: nn.Module, rows: np.ndarray, steps: np.ndarray, fused: bool) -> Callable:
-    optimizer = torch.optim.Adam(network.parameters(), 1e-4, fused=fused)
+def torch_step(network: nn.Module, rows: np.ndarray, steps: np.ndarray) -> Callable:
+    optimizer = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
     inputs, labels = torch.from_numpy(rows), torch.from_numpy(steps)
     lengths = [rows.shape[1]] * len(rows), [STEPS] * len(rows)
 
@@ -120,27 +118,30 @@ def torch_step(network: nn.Module, rows: np.ndarray, steps: np.ndarray, fused: b
     return step
 
 
+def _product_rate() -> float:
+    """The multiply-adds a millisecond that TensorFlow reaches on large matrices."""
+    square = tf.random.normal([2048, 2048])
+    return 2048**3 / milliseconds({"product": lambda: square @ square})["product"]
+
+
 def main(_: list[str]) -> None:
-    print("| Encoder | Batch | Ours ms | torch ms | Speed over torch |" + " XLA ms |" * _XLA.value)
-    print("| --- " * (5 + _XLA.value) + "|")
-    random = np.random.default_rng(0)
+    titles = "Graph ms", "XLA ms", "torch ms", "Graph's speed over torch", "Products alone, ms"
+    print_header("Encoder", "Batch x rows x width", *titles)
+    random, rate = np.random.default_rng(0), _product_rate()
     for name, (ours, theirs, sizes, shape) in CASES.items():
         rows = random.standard_normal(shape, np.float32)
         steps, encoder = random.integers(1, CLASSES, (shape[0], STEPS)), ours(*sizes)
         peer = nn.Sequential(theirs(shape[2], *sizes), nn.Linear(encoder.width, CLASSES))
-        graph, reference = map(
-            milliseconds, (our_step(encoder, rows, steps, False), torch_step(peer, rows, steps))
-        )
-        cells = [
-            name,
-            " x ".join(map(str, shape)),
-            f"{graph:.1f}",
-            f"{reference:.1f}",
-            f"{reference / graph:.2f}",
-        ]
-        if _XLA.value:
-            cells.append(f"{milliseconds(our_step(encoder, rows, steps, True)):.1f}")
-        print(f"| {' | '.join(cells)} |", flush=True)
+        contenders = {
+            "graph": our_step(encoder, rows, steps, xla=False),
+            "xla": our_step(ours(*sizes), rows, steps, xla=True),
+            "torch": torch_step(peer, rows, steps),
+        }
+        times = milliseconds(contenders, rounds=9)
+        # Each weight meets each row once forwards and twice backwards.
+        floor = 3 * encoder.count_params() * shape[0] * shape[1] / rate
+        cells = *(f"{ms:.1f}" for ms in times.values()), f"{times['torch'] / times['graph']:.2f}"
+        print_row([name, " x ".join(map(str, shape)), *cells, f"{floor:.1f}"])
 
 
 if __name__ == "__main__":

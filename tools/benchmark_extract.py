@@ -4,7 +4,6 @@ python -m tools.benchmark_extract --video=720p.mp4
 """
 
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import transformers
 from absl import app, flags
 
 import vidalign
+from tools.timing import milliseconds, print_header, print_row
 from vidalign.data import extraction
 from vidalign.formats.media.container import probe
 from vidalign.pretrained import backbones
@@ -40,32 +40,27 @@ def usual_loop(path: Path, network: torch.nn.Module, fps: float) -> None:
             return
 
 
-def seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
 def main(_: list[str]) -> None:
     path, backbone = Path(_VIDEO.value), backbones.shared_backbone(backbones.DEFAULT)
     sizes = {"layer_type": "basic", "depths": [2] * 4, "hidden_sizes": [64, 128, 256, 512]}
     peer = transformers.ResNetModel(transformers.ResNetConfig(**sizes)).eval()
-    peer(torch.zeros(16, 3, 224, 224))
-    batches: list = []
-    times = {
-        "decode only": seconds(
-            lambda: batches.extend(extraction.read_clips(path, backbone, backbone.fps))
-        )
+    batches = list(extraction.read_clips(path, backbone, backbone.fps))
+
+    def extract() -> None:
+        with tempfile.TemporaryDirectory() as output:
+            vidalign.extract(path, output)
+
+    contenders: dict[str, Callable[[], object]] = {
+        "decode only": lambda: list(extraction.read_clips(path, backbone, backbone.fps)),
+        "network only": lambda: extraction.features_of(batches, backbone),
+        "extract": extract,
+        "usual loop": lambda: usual_loop(path, peer, backbone.fps),
     }
-    backbone.features(batches[0])
-    times["network only"] = seconds(lambda: extraction.features_of(batches, backbone))
-    with tempfile.TemporaryDirectory() as output:
-        times["extract"] = seconds(lambda: vidalign.extract(path, output))
-    times["usual loop"] = seconds(lambda: usual_loop(path, peer, backbone.fps))
-    print("| | Seconds | x real time | Time over extract's |\n| --- | --- | --- | --- |")
+    times = {name: ms / 1000 for name, ms in milliseconds(contenders).items()}
+    print_header("", "Seconds", "x real time", "Time over extract's")
     for name, taken in times.items():
         speed = (probe(path).duration or 0) / taken
-        print(f"| {name} | {taken:.2f} | {speed:.1f} | {taken / times['extract']:.2f} |")
+        print_row([name, f"{taken:.2f}", f"{speed:.1f}", f"{taken / times['extract']:.2f}"])
 
 
 if __name__ == "__main__":

@@ -1,80 +1,66 @@
-"""Each figure comes from its own process, so that start-up and peak memory are the verb's own."""
+"""This process loads no large library, since Linux counts its memory in each child's peak."""
 
 import json
+import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from absl import app, flags
 
-from tools.benchmark.cases import CASES, prepare
-from vidalign.cli.main import main as command_line
+from tools.benchmark.cases import CASES, Case
+from tools.timing import print_header, print_row
 
 _VERBS = flags.DEFINE_list("verbs", None, "The verbs to time. Default: all.")
-_CHILD = flags.DEFINE_list("child", None, "Internal: a case's number, its folder and a start time.")
+
+_SCALES, _ROUNDS = (1, 10), 3
+_BARE_START = "import gc; gc.disable(); import {}; gc.freeze()"
 
 
-def _seconds(call: Callable[[], object]) -> float:
+def _python(*arguments: str) -> tuple[float, float]:
+    """A new process's seconds, from start to exit, and its peak megabytes."""
     start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
+    with tempfile.TemporaryFile("w+") as log:
+        child = subprocess.Popen([sys.executable, *arguments], stdout=log, stderr=log)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            log.seek(0)
+            raise RuntimeError(log.read())
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def _measure(number: str, place: str, started: str) -> None:
-    """The command line from a cold start; then, with everything loaded, Python and the floor."""
-    import vidalign
-
-    case, folder = CASES[int(number)], Path(place)
-    arguments = case.arguments(folder)
-    command_line([case.verb, *(f"--{name}={value}" for name, value in arguments.items())])
-    cold = time.time() - float(started)
-    status = Path("/proc/self/status")  # On Linux, getrusage would count the parent's peak too.
-    peak = int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3 if status.exists() else 0
+def _command(case: Case, folder: Path) -> tuple[float, float]:
     shutil.rmtree(folder / "output", ignore_errors=True)
-    warm = _seconds(lambda: getattr(vidalign, case.verb)(**arguments))
-    shutil.rmtree(folder / "output", ignore_errors=True)
-    (folder / "times.json").write_text(
-        json.dumps([cold, warm, _seconds(lambda: case.run_floor(folder)), peak])
-    )
+    given = (f"--{name}={value}" for name, value in case.arguments(folder).items())
+    return _python("-m", "vidalign", case.verb, *given)
+
+
+def _cells(case: Case, folder: Path) -> list[str]:
+    _python("-m", "tools.benchmark.warm", str(CASES.index(case)), str(folder))
+    call, floor = json.loads((folder / "times.json").read_text())
+    bare = _BARE_START.format(case.library)
+    rounds = [(*_command(case, folder), _python("-c", bare)[0]) for _ in range(_ROUNDS)]
+    command, peak, start = map(statistics.median, zip(*rounds, strict=True))
+    ratios = command / (start + floor), call / floor
+    return [f"{command:.1f}", f"{ratios[0]:.1f}", f"{peak:.0f}", f"{call:.2f}", f"{ratios[1]:.1f}"]
 
 
 def main(_: list[str]) -> None:
-    if _CHILD.value:
-        return _measure(*_CHILD.value)
-    print("| Verb | Input at 1x | Command s | Python s | Peak MB | Floor | Python over floor |")
-    print("| --- " * 7 + "|")
+    figures = "Command s", "Over floor", "Peak MB", "Python s", "Over floor"
+    print_header("Verb", "Input at 1x", "Floor", *figures)
     with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(scratch, "small"), Path(scratch, "large")]
-        for folder, scale in zip(folders, (1, 10), strict=True):
-            prepare(folder, scale)
-        for number, case in enumerate(CASES):
-            if case.verb not in (_VERBS.value or [case.verb]):
-                continue
-            rows = []
-            for folder in folders:
-                child = [
-                    sys.executable,
-                    "-m",
-                    __package__,
-                    f"--child={number},{folder},{time.time()}",
-                ]
-                subprocess.run(child, check=True, capture_output=True)
-                cold, warm, floor, peak = json.loads((folder / "times.json").read_text())
-                ratio = f"{warm / floor:.1f}" if case.floor else ""
-                rows.append([f"{cold:.1f}", f"{warm:.2f}", f"{peak:.0f}", ratio])
-            cold, warm, peak, ratio = (
-                " / ".join(filter(None, pair)) for pair in zip(*rows, strict=True)
-            )
-            print(
-                "|",
-                " | ".join([case.verb, case.input, cold, warm, peak, case.floor, ratio]),
-                "|",
-                flush=True,
-            )
+        folders = [Path(scratch, str(scale)) for scale in _SCALES]
+        for folder in folders:
+            _python("-m", "tools.benchmark.inputs", str(folder), folder.name)
+        for case in CASES:
+            if _VERBS.value is None or case.verb in _VERBS.value:
+                columns = [_cells(case, folder) for folder in folders[: None if case.scales else 1]]
+                pairs = map(" / ".join, zip(*columns, strict=True))
+                print_row([case.verb, case.input, case.floor, *pairs])
 
 
 if __name__ == "__main__":

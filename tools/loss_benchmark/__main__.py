@@ -5,7 +5,8 @@ from pathlib import Path
 
 from absl import app, flags
 
-from tools.loss_benchmark.cases import CASES, milliseconds, report, torch_ctc
+from tools.loss_benchmark.cases import CASES, report, torch_ctc
+from tools.timing import milliseconds
 
 _EXPORT = flags.DEFINE_string("export", None, "Write the programs here as StableHLO, and stop.")
 _REPLAY = flags.DEFINE_string("replay", None, "Check and time exported programs under JAX.")

@@ -1,12 +1,13 @@
 """The inputs, the torch peer and the report. Nothing here needs TensorFlow."""
 
 import statistics
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import torch
+
+from tools.timing import print_header, print_row
 
 CLUSTER = 20
 
@@ -42,19 +43,6 @@ CASES = [
 ]
 
 
-def milliseconds(calls: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """Each call's median time. They take turns, so that a busy spell slows them all alike."""
-    times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            call()  # It compiles, or lets the last library's threads fall asleep.
-            deadline = time.perf_counter() + 0.2
-            while (start := time.perf_counter()) < deadline:
-                call()
-                times[name].append(time.perf_counter() - start)
-    return {name: 1000 * statistics.median(taken) for name, taken in times.items()}
-
-
 def torch_ctc(case: Case) -> Callable[[], object]:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     labels, logits, steps, frames, _ = map(torch.from_numpy, case.inputs())
@@ -70,10 +58,9 @@ def torch_ctc(case: Case) -> Callable[[], object]:
 
 def report(times: dict[str, list[float]]) -> None:
     """Prints milliseconds per case, and geometric means of the ratios to torch and the floor."""
-    print("| ms |", *(f"{case.name} |" for case in CASES), "Speed over torch | Time over floor |")
-    print("| --- " * (len(CASES) + 3) + "|")
+    print_header("ms", *(case.name for case in CASES), "Speed over torch", "Time over floor")
     for name, row in times.items():
         faster = statistics.geometric_mean(np.divide(times["torch"][: len(row)], row))
         slower = statistics.geometric_mean(np.divide(row, times["floor"][: len(row)]))
-        cells = [f"{ms:.2f} |" for ms in row] + ["not run |"] * (len(CASES) - len(row))
-        print(f"| {name} |", *cells, f"{faster:.2f} | {slower:.1f} |")
+        cells = [f"{ms:.2f}" for ms in row] + ["not run"] * (len(CASES) - len(row))
+        print_row([name, *cells, f"{faster:.2f}", f"{slower:.1f}"])
