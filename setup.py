@@ -25,7 +25,10 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     packages=find_packages(include=["vidalign*"]),
-    package_data={"vidalign": ["py.typed"], "vidalign.formats.pages": ["*.css", "*.html", "*.js"]},
+    package_data={
+        "vidalign": ["py.typed", "*.pyi"],
+        "vidalign.formats.pages": ["*.css", "*.html", "*.js"],
+    },
     entry_points={"console_scripts": ["vidalign = vidalign.cli.main:main"]},
     install_requires=[
         "absl-py>=2.1",
@@ -34,6 +37,7 @@ setup(
         "huggingface-hub>=0.30",
         "safetensors>=0.4",
         "keras>=3.12,<4",
+        "lazy-loader>=0.4",
         "numba>=0.61",
         "numpy>=2,<2.6",  # TensorFlow 2.22 fails to import under 2.6.
         "rapidfuzz>=3",

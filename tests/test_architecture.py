@@ -6,7 +6,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "vidalign"
 ORDER = """
-    errors drawing limits segments config metrics formats decoding speech
+    loading errors drawing limits segments config metrics formats decoding speech
     ops layers pretrained data models training trained untrained jobs cli
 """.split()  # noqa: SIM905
 FIRST_WITH_TENSORFLOW = ORDER.index("ops")

@@ -1,11 +1,15 @@
 import inspect
+import os
+import subprocess
+import sys
 
 import pytest
-from helpers import cli, python
+from helpers import cli, command, python
 
 import vidalign
 from vidalign.cli.main import main
 from vidalign.cli.verbs import VERBS
+from vidalign.trained import TrainedAligner
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -34,3 +38,31 @@ def test_score_and_help_need_no_tensorflow(data):
     output = python(code).stdout
     assert "100.00" in output
     assert "tensorflow" not in output.split()
+
+
+def test_an_ordinary_run_prints_only_its_own_lines(run, data, tmp_path):
+    unset = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+    flags = {"model": str(run), "input": str(data["features"]), "output": str(tmp_path)}
+    as_a_library = (
+        f"import gc, os, vidalign; vidalign.predict(**{flags}); "
+        "assert gc.isenabled() and 'TF_CPP_MIN_LOG_LEVEL' not in os.environ"
+    )
+    for line, expected in (
+        (command("predict", **flags), f"wrote 16 files in {tmp_path}\n"),
+        ([sys.executable, "-c", as_a_library], ""),
+    ):
+        done = subprocess.run(line, env=unset, capture_output=True, text=True, check=True)
+        assert done.stdout + done.stderr == expected
+
+
+def test_a_format_that_cannot_be_had_is_refused_before_any_work(run, data, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "resvg_py", None)
+    monkeypatch.delattr(TrainedAligner, "predict")
+    flags = {"model": run, "input": data["features"]}
+    assert (
+        cli("predict", **flags, format="html") == "vidalign predict: the format html needs --output"
+    )
+    message = cli("predict", **flags, format="png", output=tmp_path)
+    assert 'pip install ".[png]"' in message
+    assert "pip install resvg-py" in message
+    assert "\n" not in message

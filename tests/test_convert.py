@@ -7,9 +7,12 @@ import tensorflow as tf
 from helpers import cli, write_dataset
 
 import vidalign
+from vidalign import Segment, Timeline
 from vidalign.data import conversion
 from vidalign.data.batches import Examples
+from vidalign.data.generated import write_example
 from vidalign.data.records import Records
+from vidalign.formats import save
 
 
 @pytest.fixture
@@ -109,3 +112,25 @@ def test_an_epoch_holds_every_video_once_with_little_padding(tmp_path):
     indices = np.concatenate([batch["index"] for batch in batches])
     assert sorted(indices) == [-1, -1, *range(50)]
     assert sum(np.size(batch["x"]) for batch in batches) < 1.6 * lengths.sum()
+
+
+def test_a_correction_takes_the_place_of_its_videos_list(data, tmp_path):
+    fixed = Timeline([Segment(1.0, 2.5, "WHISK")], 4.0, "seconds", "v0-03")
+    save(fixed, tmp_path / "corrections")
+    flags = {"features": data["features"], "steps": data["steps"], "fps": 4}
+    before = {v.id: v.steps for v in vidalign.convert(tmp_path / "a", **flags)}
+    flags["corrections"] = tmp_path / "corrections"
+    after = {v.id: v.steps for v in vidalign.convert(tmp_path / "b", **flags)}
+    assert after == {**before, "v0-03": [vidalign.Step("whisk", 4, 10)]}
+
+    save(fixed.replace(id="v0-03 (1)"), tmp_path / "corrections")
+    assert "v0-03 (1): missing from" in cli("convert", output=tmp_path / "c", **flags)
+
+
+def test_a_broken_video_is_named_before_any_is_extracted(tmp_path, monkeypatch):
+    write_example(tmp_path, "sound", np.random.default_rng(0))
+    (tmp_path / "videos" / "broken.mp4").write_text("not a video")
+    (tmp_path / "steps" / "broken.txt").write_text("whisk")
+    monkeypatch.delattr("vidalign.jobs.convert.extract_all")
+    folders = {"features": tmp_path / "videos", "steps": tmp_path / "steps"}
+    assert "broken.mp4: is damaged" in cli("convert", output=tmp_path / "records", **folders)

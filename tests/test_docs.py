@@ -16,6 +16,8 @@ from vidalign import Segment, Timeline
 from vidalign.cli.main import main, parse
 from vidalign.cli.verbs import VERBS
 from vidalign.formats import to_text
+from vidalign.formats.media.container import read_chapter_marks
+from vidalign.formats.media.encoding import write_video
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -85,6 +87,7 @@ def test_the_steps_guide(in_demo):
     for command in commands(ROOT / "docs" / "steps.md"):
         main(command)
     assert Path("report.html").exists()
+    assert vidalign.inspect("records-2")["videos_with"]["timestamps"] == 1
 
 
 def test_the_python_examples(in_demo):
@@ -94,7 +97,8 @@ def test_the_python_examples(in_demo):
     assert Path("saved/video-19.vtt").exists()
 
 
-def test_the_chapters_guide(tiny_bert, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def in_talk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     texts = [f"step {i // 8} " * (i % 8 == 0 < i) + TOPICS[i // 8] + "." for i in range(32)]
     cues = Timeline([Segment(5 * i, 5 * i + 5, x) for i, x in enumerate(texts)], 160, "seconds")
@@ -102,15 +106,30 @@ def test_the_chapters_guide(tiny_bert, tmp_path, monkeypatch, capsys):
     Path("talk.vtt").write_text(to_text(cues, "vtt"))
     shutil.copy("talk.vtt", "captions")
     Path("recipe.txt").write_text("\n".join(TOPICS[:4]))
-    for verb, *flags in commands(ROOT / "docs" / "chapters.md"):
-        if "--input=talk.mp4" not in flags:  # That one downloads a backbone.
-            main(
-                [
-                    verb,
-                    *flags,
-                    *[f"--text_model={tiny_bert}"] * ("text_model" in VERBS[verb].flags()),
-                ]
-            )
+    write_video(Path("talk.mp4"), np.zeros((400, 16, 16, 3), np.uint8), 2)
+
+
+def run_offline(page, tiny_bert):
+    """Small stand-ins take the place of the models that the defaults download."""
+    for verb, *flags in commands(page):
+        if "text_model" in VERBS[verb].flags():
+            flags.append(f"--text_model={tiny_bert}")
+        if verb == "extract" or "--input=talk.mp4" in flags:
+            flags.append("--backbone=thumbnail")
+        main([verb, *flags, *(["--epochs=20"] if verb == "train" else [])])
+
+
+def test_the_readme(demo, in_talk, tiny_bert):
+    for name in ("videos", "steps"):
+        shutil.copytree(demo[0] / name, name)
+    shutil.copy("videos/video-19.mp4", "new.mp4")
+    run_offline(ROOT / "README.md", tiny_bert)
+    assert "crack egg" in Path("results/new.html").read_text()
+
+
+def test_the_chapters_guide(in_talk, tiny_bert, capsys):
+    run_offline(ROOT / "docs" / "chapters.md", tiny_bert)
+    assert len(read_chapter_marks(Path("results/talk.mp4"))) == 6
     assert re.match(r"0:00 .+\n0:40 .+\n1:20 .+\n2:00 ", capsys.readouterr().out)
 
 

@@ -171,7 +171,7 @@ def test_new_lengths_share_few_compiled_shapes(monkeypatch):
     for frames in range(100, 200, 3):
         chain = lattice.step_chain(tf.zeros([1, frames % 5 + 1], tf.int32), tf.constant([1]), None)
         lattice.sum_paths.__wrapped__(tf.zeros([1, frames, 2]), tf.constant([frames]), chain, None)
-    assert shapes == {(rows, 1, 2, 8) for rows in (128, 192, 256)}
+    assert shapes == {(rows, 1, 2, 8) for rows in (128, 256)}
 
 
 def test_kmeans_finds_the_changes_that_blocks_miss():

@@ -23,11 +23,8 @@ def svg(rows: Mapping[str, Any]) -> str:
         parts.append(f'<text x="{_MARGIN}" y="{top - 6}" fill="#444">{_text(name)}</text>')
         parts.append(_box(_MARGIN, top, timeline.duration * scale, "#f1f1f1", ""))
         for index, segment in enumerate(timeline):
-            label, x, width = (
-                str(segment.label),
-                _MARGIN + segment.start * scale,
-                segment.length * scale,
-            )
+            label = str(segment.label)
+            x, width = _MARGIN + segment.start * scale, segment.length * scale
             shade = shades.setdefault(label or index, len(shades)) % len(PALETTE)
             parts.append(_box(x, top, width, PALETTE[shade], label))
             room = int((width - 8) / _CHARACTER / (1 if label.isascii() else 1.7))

@@ -19,8 +19,14 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtra(
-            f'{purpose} needs an extra; in vidalign\'s folder, run: pip install ".[{extra}]"'
+            f'{purpose} needs an extra: run pip install ".[{extra}]" in vidalign\'s folder, '
+            f"or pip install {module.replace('_', '-')} anywhere"
         ) from error
+
+
+def first_line(error: Exception) -> str:
+    """Other libraries' messages can run to pages."""
+    return str(error).strip().partition("\n")[0]
 
 
 @contextlib.contextmanager

@@ -1,19 +1,19 @@
 """Parses a verb's flags, calls the function of the same name, and prints what it returns."""
 
-import contextlib
+import gc
 import io
 import json
 import logging
 import os
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from absl import flags
 
 import vidalign
+from vidalign.cli import help
 from vidalign.cli.verbs import VERBS
 from vidalign.errors import InputError
 
@@ -33,11 +33,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if verb == "--version":
         print(vidalign.__version__)
     elif verb in ("--help", "-h", "help"):
-        print(_overview())
+        print(help.overview())
     elif verb not in VERBS:
         sys.exit(f"vidalign: unknown verb {verb!r}; expected one of {', '.join(VERBS)}")
     elif {"--help", "-h"} & {*rest}:
-        print(_help(verb))
+        print(help.of_verb(verb))
     else:
         _run(verb, rest)
 
@@ -63,32 +63,28 @@ def parse(verb: str, arguments: Sequence[str]) -> dict[str, Any]:
 
 
 def _run(verb: str, arguments: Sequence[str]) -> None:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # Worker processes inherit it.
     logger = logging.getLogger("vidalign")
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
     try:
         options = parse(verb, arguments)
-        with _native_output_hidden():
-            job = getattr(vidalign, verb)
-        _show(verb, job(**options), options)
+        _show(verb, _load(verb)(**options), options)
     except (InputError, OSError) as error:
         sys.exit(textwrap.indent(str(error), f"vidalign {verb}: "))
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-@contextlib.contextmanager
-def _native_output_hidden() -> Iterator[None]:
-    """TensorFlow prints some lines while it loads, before any log level applies."""
-    original = os.dup(2)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
+def _load(verb: str) -> Any:
+    """A command exits soon, so neither now nor then need it search the libraries for garbage."""
+    if "tensorflow" in sys.modules:
+        return getattr(vidalign, verb)
+    gc.disable()
+    job = getattr(vidalign, verb)
+    gc.freeze()
+    gc.enable()
+    return job
 
 
 def _show(verb: str, result: Any, options: dict[str, Any]) -> None:
@@ -101,25 +97,3 @@ def _show(verb: str, result: Any, options: dict[str, Any]) -> None:
     elif verb in ("predict", "align", "chapters") and "output" not in options:
         for timeline in result.values():
             print(to_text(timeline, options.get("format", "json")), end="")
-
-
-def _overview() -> str:
-    lines = [f"  {name:<9} {verb.summary}" for name, verb in VERBS.items()]
-    usage = "Usage: vidalign VERB [--flag=value ...] [--flagfile=FILE]"
-    return "\n".join([usage, "", *lines, "", "vidalign VERB --help lists a verb's flags."])
-
-
-def _help(name: str) -> str:
-    verb = VERBS[name]
-    required = "".join(f" --{flag}=..." for flag in verb.required.split())
-    width = max(map(len, verb.flags())) + 6
-    lines = [
-        textwrap.fill(
-            flag.help,
-            100,
-            initial_indent=f"  --{flag_name}".ljust(width),
-            subsequent_indent=" " * width,
-        )
-        for flag_name, flag in verb.flags().items()
-    ]
-    return "\n".join([f"Usage: vidalign {name}{required} [flags]", "", verb.summary, "", *lines])

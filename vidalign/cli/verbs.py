@@ -1,6 +1,5 @@
 """Each verb's flags. A flag that is not given leaves the Python function's default in force."""
 
-import collections
 import dataclasses
 from typing import NamedTuple
 
@@ -18,46 +17,52 @@ class Verb(NamedTuple):
     optional: str
     own: dict[str, Flag] = {}  # noqa: RUF012
     """Flags that mean something of their own in this verb."""
+    settings: dict[str, dict[str, Flag]] = {}  # noqa: RUF012
+    """More flags, under titles."""
+
+    def sections(self) -> dict[str, dict[str, Flag]]:
+        names = [*self.required.split(), *self.optional.split()]
+        return {"Flags": {name: (FLAGS | self.own)[name] for name in names}, **self.settings}
 
     def flags(self) -> dict[str, Flag]:
-        names = [*self.required.split(), *self.optional.split()]
-        return {name: self.own.get(name) or FLAGS[name] for name in names} | self.own
+        return {name: flag for flags in self.sections().values() for name, flag in flags.items()}
 
 
 FLAGS = {
     "backbone": Flag("The run's backbone, if it is a TF-Hub program or its file has moved."),
-    "keep_frames": Flag("Store the videos' frames too, for train --finetune.", bool),
     "background": Flag(
         "Labels that mean no step. Default: background,SIL,action_start,action_end.", list
     ),
+    "beam": Flag("Run on Apache Beam, with these pipeline options, such as '--runner=...'."),
     "chapters": Flag("Files of `M:SS Title` lines, or videos that have chapter marks."),
-    "speech": Flag("Captions (.srt, .vtt, .json3, Whisper .json) or a video, or their folder."),
-    "task": Flag("steps compares labels; chapters ignores them. Default: what the files suggest."),
+    "checkpoint_seconds": Flag("Between checkpoints. It may change on resuming. [60]", float),
+    "corrections": Flag("Files from the review page. Each replaces its video's steps or chapters."),
+    "count": Flag("The number of chapters. Default: what suits the video.", int),
     "decoder": Flag(f"One of {', '.join(config.DECODERS)}. Default: the run's own."),
     "features": Flag("A video or its .npy features, or a folder of either."),
     "format": Flag(
         "json (the default), csv, labels, youtube, vtt, srt, ffmetadata, elan, labelstudio, svg, "
         "png, html (a review page) or video (a copy with chapter marks)."
     ),
-    "beam": Flag("Run on Apache Beam, with these pipeline options, such as '--runner=...'."),
-    "checkpoint_seconds": Flag("Between checkpoints. It may change on resuming. [60]", float),
-    "count": Flag("The number of chapters. Default: what suits the video.", int),
-    "min_length": Flag("The shortest chapter, in seconds. Default with no model: 10.", float),
-    "report": Flag("An .html file for the worst videos and a confusion matrix."),
-    "text_model": Flag(f"With no model: a BERT checkpoint. Default: {config.TEXT_MODEL}."),
-    "whisper": Flag("For a video with no captions: a faster-whisper model (base), or none."),
     "fps": Flag("Feature rows per second, so that times can be in seconds.", float),
     "input": Flag("A video or its .npy features, or a folder of either."),
+    "keep_frames": Flag("Store the videos' frames too, for train --finetune.", bool),
     "labels": Flag("The true timing, such as files with a label per frame. Scoring needs it."),
     "layout": Flag("time_first or time_last, for arrays whose time axis is not clear."),
+    "min_length": Flag("The shortest chapter, in seconds. Default with no model: 10.", float),
     "model": Flag("A run folder."),
     "output": Flag("The folder for the results. Without it they are printed."),
     "predictions": Flag("A file or folder of predictions."),
     "protocol": Flag("mstcn (steps' default) pools counts over videos; lea averages their scores."),
     "records": Flag("A folder that convert wrote."),
+    "report": Flag("An .html file for the worst videos and a confusion matrix."),
+    "speech": Flag("Captions (.srt, .vtt, .json3, Whisper .json) or a video, or their folder."),
     "steps": Flag("A file with one step a line, or a folder of them."),
+    "task": Flag("steps compares labels; chapters ignores them. Default: what the files suggest."),
+    "text_model": Flag(f"With no model: a BERT checkpoint. Default: {config.TEXT_MODEL}."),
     "truth": Flag("True labels or segments. The html, svg and png formats show them."),
     "videos": Flag("A list or .bundle of the ids to use."),
+    "whisper": Flag("For a video with no captions: a faster-whisper model (base), or none."),
 }
 _SCORES = {"output": Flag("A .json file for the scores.")}
 _BACKBONE = Flag(
@@ -66,23 +71,22 @@ _BACKBONE = Flag(
 )
 
 
-def _settings() -> dict[str, Flag]:
-    """The tasks' settings, each marked with its task unless both have it just the same."""
-    meanings: dict[str, dict[str, str]] = collections.defaultdict(dict)
-    types = {}
-    for task, settings in (("Steps", config.AlignerConfig), ("Chapters", config.ChapterConfig)):
-        for field in dataclasses.fields(settings):
-            choices = "|".join(field.metadata.get("choices", ()))
-            meaning = f"{field.metadata['help']} {choices and f'<{choices}> '}[{field.default}]"
-            meanings[field.name][task], types[field.name] = meaning, type(field.default)
+def _settings(task: type[config.Config]) -> dict[str, Flag]:
+    flags = {}
+    for field in dataclasses.fields(task):
+        choices = "|".join(field.metadata.get("choices", ()))
+        meaning = f"{field.metadata['help']} {choices and f'<{choices}> '}[{field.default}]"
+        flags[field.name] = Flag(meaning, type(field.default))
+    return flags
+
+
+def _settings_by_task() -> dict[str, dict[str, Flag]]:
+    steps, chapters = _settings(config.AlignerConfig), _settings(config.ChapterConfig)
+    shared = {name: flag for name, flag in steps.items() if chapters.get(name) == flag}
     return {
-        name: Flag(
-            by_task["Steps"]
-            if by_task.get("Steps") == by_task.get("Chapters")
-            else " ".join(f"{task}: {meaning}" for task, meaning in by_task.items()),
-            types[name],
-        )
-        for name, by_task in meanings.items()
+        "For any records": shared,
+        "For records of steps": {k: flag for k, flag in steps.items() if k not in shared},
+        "For records of chapters": {k: flag for k, flag in chapters.items() if k not in shared},
     }
 
 
@@ -107,15 +111,16 @@ VERBS = {
     "convert": Verb(
         "Turn your files into TFRecords.",
         "output",
-        "features steps labels chapters speech videos fps layout background backbone "
-        "keep_frames beam",
+        "features steps labels chapters speech corrections videos fps layout background "
+        "backbone keep_frames beam",
         {"output": Flag("The records folder to write."), "backbone": _BACKBONE},
     ),
     "train": Verb(
         "Train on records. Run it again to resume.",
         "records output",
         "checkpoint_seconds",
-        {"output": Flag("The run folder to write."), **_settings()},
+        {"output": Flag("The run folder to write.")},
+        _settings_by_task(),
     ),
     "evaluate": Verb(
         "Score a run on records.", "model records", "output report protocol decoder", _SCORES

@@ -1,19 +1,20 @@
-"""One video file to its feature rows."""
+"""Video files to their feature rows."""
 
 import concurrent.futures
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
-from vidalign.errors import InputError
+from vidalign.data.parallel import run_all
+from vidalign.errors import Faults, InputError
 from vidalign.formats import files
 from vidalign.formats.media.container import probe
 from vidalign.formats.media.frames import read_frames
 from vidalign.formats.sidecar import SUFFIX, Sidecar
-from vidalign.pretrained.backbones import Backbone
+from vidalign.pretrained.backbones import Backbone, shared_backbone
 
 _FRAMES_PER_BATCH = 16
 
@@ -38,7 +39,36 @@ def features_of(batches: Iterable[np.ndarray], backbone: Backbone) -> np.ndarray
     return np.concatenate(rows)
 
 
-def extract_file(source: Path, target: Path, backbone: Backbone, fps: float) -> None:
+def video_features(path: Path, backbone: Backbone, fps: float) -> np.ndarray:
+    return features_of(read_clips(path, backbone, fps), backbone)
+
+
+def extract_all(
+    videos: Mapping[str, Path],
+    output: files.PathLike,
+    backbone: str,
+    fps: float | None,
+    beam: str | None,
+) -> dict[str, Path]:
+    """Writes each video's array in `output`, and then names every fault in one error."""
+    if fps is not None and not 0 < fps <= 1000:
+        raise InputError(f"expected a frame rate above 0 and up to 1000, got {fps}")
+    targets = {video: Path(output, f"{video}.npy") for video in videos}
+    fps = fps or shared_backbone(backbone).fps
+    tasks = [(videos[video], targets[video], backbone, fps) for video in videos]
+    if faults := [line for lines in run_all(_faults_of, tasks, output, beam) for line in lines]:
+        raise InputError("\n".join(faults))
+    return targets
+
+
+def _faults_of(source: Path, target: Path, backbone: str, fps: float) -> list[str]:
+    network, faults = shared_backbone(backbone), Faults()
+    with faults.of(source):
+        _extract_file(source, target, network, fps)
+    return faults.messages
+
+
+def _extract_file(source: Path, target: Path, backbone: Backbone, fps: float) -> None:
     """Writes the features and their sidecar, unless both are there and up to date."""
     status, facts = source.stat(), probe(source)
     note = Sidecar(backbone.label, fps, facts.frame_rate, [status.st_size, status.st_mtime_ns])
@@ -46,7 +76,7 @@ def extract_file(source: Path, target: Path, backbone: Backbone, fps: float) -> 
         return
     if target.exists() and not target.with_suffix(SUFFIX).exists():
         raise InputError(f"{target} was not made by extract; move it, or choose another output")
-    features = features_of(read_clips(source, backbone, fps), backbone)
+    features = video_features(source, backbone, fps)
     with files.replacing(target) as partial:
         np.save(partial, features)
         # In this order, a kill at any point leaves no array under the wrong note.

@@ -26,9 +26,8 @@ def write_example(folder: Path, video: str, random: np.random.Generator) -> None
     """Writes `videos/`, `steps/` and `labels/` files for one video."""
     steps, labels = random.permutation([*STEPS])[: random.integers(3, 7)].tolist(), []
     for step in steps:
-        labels += [BACKGROUND] * random.integers(3 * FPS) + [step] * random.integers(
-            3 * FPS, 9 * FPS
-        )
+        labels += [BACKGROUND] * random.integers(3 * FPS)
+        labels += [step] * random.integers(3 * FPS, 9 * FPS)
     (folder / "videos").mkdir(parents=True, exist_ok=True)
     write_video(folder / "videos" / f"{video}.mp4", _draw(labels, random), FPS)
     write_text(folder / "steps" / f"{video}.txt", "\n".join(steps) + "\n")

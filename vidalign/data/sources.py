@@ -41,10 +41,9 @@ class Source:
     def load(self) -> Video:
         if self.array is None or self.layout is None:
             return self.video
-        features = self.layout.orient(feature_files.open_array(self.array))
+        features = self.layout.read(self.array)
         size = features.size * (2 if features.dtype == "float16" else 4)
         limits.check(size, limits.RECORD_BYTES, "bytes of features")
-        feature_files.check_finite(features)
         jpegs = []
         if self.frames is not None:
             note = Sidecar.read(self.array)
@@ -113,11 +112,9 @@ def with_chapters(
     for video, source in sources.items():
         with faults.of(video):
             spoken = speech.get(video)
-            if source.rows and fps is None:
-                raise InputError(
-                    "chapters are in seconds, but the frame rate is unknown; pass --fps"
-                )
-            duration = source.rows / (fps or 1) or chapters[video].duration
+            duration = chapters[video].duration
+            if source.rows:
+                duration = feature_files.seconds_of(source.rows, fps)
             if not (source.rows or spoken):
                 raise InputError("has no speech and no features; --videos can leave it out")
             timeline = chapters[video].chapters(video, duration or speech[video].duration)

@@ -184,9 +184,8 @@ def _untangled(steps: Sequence[Step]) -> list[Step]:
     times = sorted({time or 0 for step in steps for time in (step.start, step.end)})
     owner = np.full(len(times), -1)
     for index, step in enumerate(steps):
-        owner[
-            bisect.bisect_left(times, step.start or 0) : bisect.bisect_left(times, step.end or 0)
-        ] = index
+        start, end = (bisect.bisect_left(times, time or 0) for time in (step.start, step.end))
+        owner[start:end] = index
     return [
         dataclasses.replace(steps[run.label], start=times[int(run.start)], end=times[int(run.end)])
         for run in Timeline.from_labels(owner.tolist(), -1)

@@ -127,8 +127,26 @@ class Layout:
         limits.check(self.width, limits.FEATURE_WIDTH, "feature channels")
         return array.T if axes[0] else array
 
+    def read(self, source: Path | np.ndarray) -> np.ndarray:
+        """(frames, width), with every value usable."""
+        features = self.orient(open_array(source))
+        _check_finite(features)
+        return features
 
-def check_finite(features: np.ndarray) -> None:
+
+def shared_layout(paths: Mapping[str, Path], layout: str, width: int | None) -> Layout | None:
+    """The layout of those files that are arrays, if any are."""
+    arrays = {video: path for video, path in paths.items() if is_array(path)}
+    return Layout.infer(arrays, layout, width) if arrays else None
+
+
+def seconds_of(rows: int, fps: float | None) -> float:
+    if fps is None:
+        raise InputError("chapters are in seconds, but the frame rate is unknown; pass --fps")
+    return rows / fps
+
+
+def _check_finite(features: np.ndarray) -> None:
     """Refuses NaN, infinity, and values whose squares would overflow float32."""
     if features.dtype == np.float16:  # NumPy is far slower with halves than with their bits.
         usable = (features.view(np.uint16) & 0x7C00).max() != 0x7C00

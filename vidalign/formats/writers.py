@@ -1,8 +1,8 @@
 """Picks the writer for a result."""
 
-import importlib
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from vidalign import drawing
@@ -44,20 +44,31 @@ FORMATS = {
 }
 
 
-def target(folder: files.PathLike, video: str, format: str, source: Path | None = None) -> Path:
-    """`source` is the video file, whose container a copy keeps unless it cannot hold chapters."""
+def check(format: str, can_write_files: bool = True) -> Format:
+    """Refuses a format that cannot be had, before any work is spent on results."""
     if format not in FORMATS:
         raise InputError(f"expected a format from {', '.join(FORMATS)}, got {format!r}")
+    if FORMATS[format].write is None and not can_write_files:
+        raise InputError(f"the format {format} needs --output")
+    if format == "png":
+        _renderer()
+    return FORMATS[format]
+
+
+def target(folder: files.PathLike, video: str, format: str, source: Path | None = None) -> Path:
+    """`source` is the video file, whose container a copy keeps unless it cannot hold chapters."""
+    suffix = check(format).suffix
     if Path(video).name != video:
         raise InputError(f"the id {video!r} cannot be a file name")
-    keeps = format == "video" and source is not None and source.suffix.lower() != ".avi"
-    return Path(folder, video + (source.suffix if source and keeps else FORMATS[format].suffix))
+    if format == "video" and source is not None and source.suffix.lower() != ".avi":
+        suffix = source.suffix
+    return Path(folder, video + suffix)
 
 
 def to_text(timeline: Timeline, format: str) -> str:
-    write = _checked(timeline, format).write
-    if write is None:
-        raise InputError(f"the format {format} needs --output")
+    write = check(format, can_write_files=False).write
+    assert write is not None
+    _check_unit(timeline, format)
     return write(timeline)
 
 
@@ -68,25 +79,30 @@ def save(
     path = target(folder, timeline.id or "video", format, timeline.video)
     files.check_not_an_input(path, [timeline.video])
     rows = {timeline.id: timeline} | ({} if truth is None else {"truth": truth})
-    if _checked(timeline, format).write is not None:
+    _check_unit(timeline, format)
+    if FORMATS[format].write is not None:
         files.write_text(path, to_text(timeline, format))
     elif format == "svg":
         files.write_text(path, drawing.svg(rows))
     elif format == "png":
-        renderer = import_extra("resvg_py", "png", "a PNG timeline")
         with files.replacing(path) as partial:
-            partial.write_bytes(bytes(renderer.svg_to_bytes(svg_string=drawing.svg(rows), zoom=2)))
-    # The last two load PyAV, which is too slow to load for every verb.
+            picture = _renderer().svg_to_bytes(svg_string=drawing.svg(rows), zoom=2)
+            partial.write_bytes(bytes(picture))
     elif format == "html":
-        review = importlib.import_module("vidalign.formats.pages.review")
+        from vidalign.formats.pages import review
+
         files.write_text(path, review.page(timeline, truth, path.parent))
     else:
-        importlib.import_module("vidalign.formats.media.remux").copy_with_chapters(timeline, path)
+        from vidalign.formats.media import remux
+
+        remux.copy_with_chapters(timeline, path)
     return path
 
 
-def _checked(timeline: Timeline, format: str) -> Format:
-    target("", "video", format)
+def _renderer() -> ModuleType:
+    return import_extra("resvg_py", "png", "a PNG timeline")
+
+
+def _check_unit(timeline: Timeline, format: str) -> None:
     if FORMATS[format].needs_seconds and timeline.unit != "seconds":
         raise InputError(f"the format {format} needs times in seconds; pass --fps")
-    return FORMATS[format]

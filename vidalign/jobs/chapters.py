@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from vidalign.config import TEXT_MODEL
-from vidalign.data import extraction
+from vidalign.data.clips import Clip
 from vidalign.errors import InputError
 from vidalign.formats import features, files, finding
 from vidalign.formats.sidecar import shared_origin
@@ -14,7 +14,6 @@ from vidalign.pretrained.backbones import shared_backbone
 from vidalign.segments import Timeline
 from vidalign.speech.transcribe import WHISPER, speech_of
 from vidalign.trained import load_for
-from vidalign.trained.inputs import Clip
 from vidalign.untrained.chapters import find_chapters
 
 _BACKBONE, _FPS = "resnet18@128", 2.0
@@ -44,9 +43,13 @@ def chapters(
         raise InputError("expected --speech, --input or both")
     trained = load_for("chapters", model, backbone) if model else None
     pictures, spoken = pair_speech(features.find(input) if input else {}, input, speech, videos)
-    arrays = {video: path for video, path in pictures.items() if features.is_array(path)}
-    width = trained.contents.width if trained else None
-    shared = features.Layout.infer(arrays, layout, width) if arrays else None
+    shared = features.shared_layout(pictures, layout, trained.contents.width if trained else None)
+
+    def look(video: str, path: Path) -> Clip:
+        if shared is not None and features.is_array(path):
+            return Clip.of_array(path, shared, shared_origin({video: path}, fps)[1])
+        rate = shared_origin({}, fps)[1] or _FPS
+        return Clip.of_video(path, shared_backbone(backbone or _BACKBONE), rate)
 
     def work(video: str) -> Timeline:
         picture, said = pictures.get(video), None
@@ -60,21 +63,7 @@ def chapters(
             return trained.chapters(clip, said, count=count, min_length=min_length)
         if picture is None:
             return find_chapters(said, None, None, text_model, count, min_length)
-        clip = _read_picture(picture, shared, backbone or _BACKBONE, fps)
+        clip = look(video, picture)
         return find_chapters(said, clip.features, clip.fps, text_model, count, min_length)
 
     return produce(spoken | pictures, work, output, format, truth, [speech, *spoken.values()])
-
-
-def _read_picture(
-    path: Path, layout: features.Layout | None, backbone: str, fps: float | None
-) -> Clip:
-    video = finding.file_id(path)
-    if layout is not None and features.is_array(path):
-        array = layout.orient(features.open_array(path))
-        features.check_finite(array)
-        return Clip(video, array, shared_origin({video: path}, fps)[1])
-    network, fps = shared_backbone(backbone), shared_origin({}, fps)[1] or _FPS
-    return Clip(
-        video, extraction.features_of(extraction.read_clips(path, network, fps), network), fps
-    )

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from vidalign.data import sources
 from vidalign.data.conversion import describe, write_records
+from vidalign.data.extraction import extract_all
 from vidalign.data.records import Records
 from vidalign.data.schema import Video
 from vidalign.errors import Faults, InputError
 from vidalign.formats import captions, files, finding, read_annotations
 from vidalign.formats import features as feature_files
 from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
+from vidalign.formats.media.container import probe
 from vidalign.formats.sidecar import shared_origin
-from vidalign.jobs.extract import extract
 from vidalign.pretrained import backbones
 from vidalign.segments import Timeline
 
@@ -30,6 +31,7 @@ def convert(
     labels: files.PathLike | None = None,
     chapters: files.PathLike | None = None,
     speech: files.PathLike | None = None,
+    corrections: files.PathLike | None = None,
     videos: finding.Ids = None,
     fps: float | None = None,
     layout: str = "auto",
@@ -41,7 +43,8 @@ def convert(
     """Writes a records folder, or names every bad video and leaves the output as it was.
 
     `features` may be video files, which are then extracted. A video with labels but no steps
-    takes its steps from the order of the labels. `beam` is as for `extract`.
+    takes its steps from the order of the labels. A file in `corrections` takes the place of its
+    video's steps or chapters. `beam` is as for `extract`.
     """
     for_steps = features and (steps or labels) and not (chapters or speech)
     for_chapters = chapters and (features or speech) and not (steps or labels)
@@ -51,44 +54,41 @@ def convert(
             "or else --chapters with --features or --speech"
         )
     ids, faults = finding.read_ids(videos), Faults()
-    spelling = Spellings(background=background)
+    kind, spelling = "chapters" if chapters else "steps", Spellings(background=background)
 
     def read(source: files.PathLike | None, kind: str) -> dict[str, Annotation]:
         found = read_annotations(source, kind, ids, faults) if source else {}
-        return (
-            found if chapters else {v: a.as_classes().respelled(spelling) for v, a in found.items()}
-        )
+        if chapters:
+            return found
+        return {video: one.as_classes().respelled(spelling) for video, one in found.items()}
 
-    lists, truths, marks = read(steps, "steps"), read(labels, "labels"), read(chapters, "chapters")
-    annotations = marks | truths | lists
+    lists, truths = read(chapters or steps, kind), read(labels, "labels")
+    corrected = read(corrections, kind)
+    lists |= corrected
+    annotations, needs_videos = truths | lists, keep_frames or backbone is not None
     caption_files = captions.find(speech, annotations) if speech else {}
-    prefer_videos = keep_frames or backbone is not None
-    found = feature_files.find(features, prefer_videos) if features else caption_files
+    found = feature_files.find(features, needs_videos) if features else caption_files
+    sides = Path(features or speech or ""), Path(chapters or steps or labels or "")
     if ids is None:
-        # Every file needs its partner, except that `mine` keeps few videos, and that a data
-        # set's one annotation file names videos that could not be had.
-        sides = filter(None, (features or speech, chapters or steps or labels))
-        either = {*found} if any(Path(side).is_file() for side in sides) else {*found, *annotations}
-        ids = sorted(either & {*marks} if chapters else either)
-    paths = _pair(ids, found, features or speech, annotations, chapters or steps or labels, faults)
+        ids = sorted(_expected(found, annotations, sides, kind) | corrected.keys())
+    paths = _pair(ids, found, annotations, sides, faults)
+    footage = {
+        v: path for v, path in paths.items() if features and not feature_files.is_array(path)
+    }
+    if needs_videos and footage != paths:
+        raise InputError("--backbone and --keep_frames need video files in --features")
 
     with tempfile.TemporaryDirectory(prefix="vidalign-") as scratch:
+        if footage:
+            _check_before_extracting(footage, faults)
+            paths |= extract_all(footage, scratch, backbone or backbones.DEFAULT, fps, beam)
         by_id = {video: sources.Source(Video(video)) for video in paths}
-        footage = {v: path for v, path in paths.items() if not feature_files.is_array(path)}
-        if prefer_videos and not (features and footage == paths):
-            raise InputError("--backbone and --keep_frames need video files in --features")
         if features:
-            if footage:
-                faults.raise_any()  # Extraction is slow, so it waits for sound lists.
-                backbone = backbone or backbones.DEFAULT
-                paths |= extract(
-                    features, scratch, backbone=backbone, fps=fps, videos=footage, beam=beam
-                )
             backbone, fps = shared_origin(paths, fps)
             by_id = sources.with_features(paths, layout, truths, faults)
         if chapters:
             spoken = _read_speech(caption_files, by_id, faults)
-            planned = sources.with_chapters(by_id, marks, spoken, fps, faults)
+            planned = sources.with_chapters(by_id, lists, spoken, fps, faults)
         else:
             planned = sources.with_steps(by_id, lists, truths, fps, faults)
         if not planned:
@@ -96,28 +96,48 @@ def convert(
         if keep_frames:
             planned = [dataclasses.replace(s, frames=footage[s.video.id]) for s in planned]
         written = write_records(output, planned, describe(planned, fps, backbone), faults, beam)
-    timed = sum(Annotation(source.video.steps or ()).is_timed for source in planned)
-    note = f"; {timed} have timestamps, which training will use" if timed else ""
-    note += "; training will use only the labels' order, unless given --frame_labels" * bool(labels)
-    logger.info("%s: %d videos%s", output, len(written), note)
+
+    notes = [f"{len(written)} videos"]
+    if timed := sum(Annotation(source.video.steps or ()).is_timed for source in planned):
+        notes.append(f"{timed} have timestamps, which training will use")
+    if labels:
+        notes.append("training will use only the labels' order, unless given --frame_labels")
+    logger.info("%s: %s", output, "; ".join(notes))
     return written
+
+
+def _expected(
+    found: Collection[str], annotated: Collection[str], sides: tuple[Path, Path], kind: str
+) -> set[str]:
+    """The videos that must have both sides, when the user has listed none."""
+    # A data set's one annotation file names videos that could not be had.
+    either = {*found} if any(side.is_file() for side in sides) else {*found, *annotated}
+    # `mine` keeps few of the videos that it is given.
+    return either & {*annotated} if kind == "chapters" else either
+
+
+def _check_before_extracting(footage: Mapping[str, Path], faults: Faults) -> None:
+    """Extraction is slow and a fault would waste it, so it waits for sound lists and files."""
+    for path in footage.values():
+        with faults.of(path):
+            probe(path)
+    faults.raise_any()
 
 
 def _pair(
     ids: list[str],
     paths: Mapping[str, Path],
-    source: object,
     annotations: Mapping[str, Annotation],
-    annotations_source: object,
+    sides: tuple[Path, Path],
     faults: Faults,
 ) -> dict[str, Path]:
     """The videos that have both sides."""
     for video in ids:
         with faults.of(video):
             if video not in paths:
-                raise InputError(f"missing from {source}; --videos can leave it out")
+                raise InputError(f"missing from {sides[0]}; --videos can leave it out")
             if video not in annotations:
-                raise InputError(f"has no usable file in {annotations_source}")
+                raise InputError(f"has no usable file in {sides[1]}")
     paired = {video: paths[video] for video in ids if video in paths and video in annotations}
     if not paired:
         raise InputError("\n".join(faults.messages) or "expected at least one video")

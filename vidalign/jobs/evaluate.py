@@ -6,6 +6,7 @@ from typing import Any
 from tqdm import tqdm
 
 from vidalign import metrics
+from vidalign.data.clips import Clip
 from vidalign.data.records import Records
 from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, Spellings
@@ -14,7 +15,6 @@ from vidalign.formats.pages import report as report_page
 from vidalign.formats.scores import write_scores
 from vidalign.segments import Timeline, equal_parts
 from vidalign.trained import TrainedAligner, TrainedChapterer, load_for
-from vidalign.trained.inputs import Clip
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def _run_aligner(
         if video.truth is None:
             raise InputError(f"{video.id}: has no truth to score against; convert with --labels")
         assert video.features is not None and video.steps is not None
-        clip = aligner.reader.from_record(video)
+        clip = aligner.scored(aligner.reader.from_record(video))
         # Timestamps would give the answer away.
         labels = [spelling(step.label) for step in video.steps]
         truths.append(Annotation.of(video.truth).respelled(spelling).timeline(video.id))

@@ -53,8 +53,9 @@ def _records(data: Records) -> dict[str, Any]:
         classes.update(step.label for step in video.steps or () if step.label != BACKGROUND)
         suspect += [f"{video.id}: {doubt}" for doubt in _doubts(video, data.contents.has_speech)]
         if video.features is not None:
-            twin = first_with.setdefault(zlib.crc32(video.features.tobytes()), video.id)
-            suspect += [f"{video.id}: has the same features as {twin}"] * (twin != video.id)
+            twin = first_with.setdefault(zlib.crc32(video.features.data), video.id)
+            if twin != video.id:
+                suspect.append(f"{video.id}: has the same features as {twin}")
     rare = sorted(name for name, count in classes.items() if count == 1)
     for name in rare[:200]:
         alike = process.extractOne(

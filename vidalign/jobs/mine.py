@@ -24,17 +24,16 @@ def mine(
     faults, rows, accepted = Faults(), [], []
     for video, path in paths.items():
         with faults.of(path):
-            spoken, info = (
-                captions.read_speech(path),
-                _info(path.with_name(video + captions.INFO_SUFFIX)),
-            )
+            spoken = captions.read_speech(path)
+            info = _info(path.with_name(video + captions.INFO_SUFFIX))
             markers = find_markers(spoken)
             reason = rejection(markers, info.get("title"))
             heard = " ".join(f"{marker.number}@{clock(marker.time)}" for marker in markers)
             rows.append((video, reason or "accepted", heard))
             if reason is None:
                 lines = [f"{clock(marker.time)} Step {marker.number}\n" for marker in markers]
-                lines = ["0:00 Introduction\n"] * (markers[0].time >= 1) + lines
+                if markers[0].time >= 1:
+                    lines.insert(0, "0:00 Introduction\n")
                 files.write_text(Path(output, f"{video}.txt"), "".join(lines))
                 accepted.append((len(lines), spoken.duration, info.get("categories") or ()))
 

@@ -1,5 +1,6 @@
 """What the verbs that yield segments share: go through the videos, and write each result."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from vidalign.formats.annotation import Spellings
 from vidalign.formats.readers import read_annotation
 from vidalign.segments import Timeline
 
+logger = logging.getLogger(__name__)
+
 
 def produce(
     inputs: Mapping[str, Path],
@@ -21,7 +24,8 @@ def produce(
     also_read: Iterable[files.PathLike | None] = (),
 ) -> dict[str, Timeline]:
     """A bad video stops no other: the rest are written, and then one error names every fault."""
-    results, faults = {}, Faults()
+    writers.check(format, can_write_files=output is not None)
+    results, written, faults = {}, [], Faults()
     others = [Path(path) for path in (truth, *also_read) if path]
     footage = {video: _video_file(path) for video, path in inputs.items()}
     for video, path in inputs.items():
@@ -33,20 +37,23 @@ def produce(
         with faults.of(video):
             results[video] = found = work(video).replace(id=video, video=footage[video])
             if output is not None:
-                writers.save(found, output, format, _truth(truth, found) if truth else None)
+                true = _truth(truth, found) if truth else None
+                written.append(writers.save(found, output, format, true))
+    if written:
+        logger.info(
+            "wrote %s", written[0] if len(written) == 1 else f"{len(written)} files in {output}"
+        )
     faults.raise_any()
     return results
 
 
 def _video_file(path: Path) -> Path | None:
     """The input itself, or the video that lies beside features or captions."""
+    if path.suffix.lower() in finding.VIDEO_SUFFIXES:
+        return path
     stems = path.stem, Path(path.stem).stem
     beside = (path.with_name(stem + ending) for stem in stems for ending in finding.VIDEO_SUFFIXES)
-    return (
-        path
-        if path.suffix.lower() in finding.VIDEO_SUFFIXES
-        else next(filter(Path.is_file, beside), None)
-    )
+    return next(filter(Path.is_file, beside), None)
 
 
 def _truth(source: files.PathLike, found: Timeline) -> Timeline:

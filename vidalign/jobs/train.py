@@ -53,6 +53,8 @@ def train(
         examples = Examples.cache(_prepare(model, data), cache)
         parts = examples.subset(kept), examples.subset(held_out)
         run.begin(config, data)
+        gpus = len(tf.config.get_visible_devices("GPU"))
+        logger.info("training on %d videos; GPUs found: %d", len(kept), gpus)
         with strategy.scope():
             trainer = Trainer(model, *parts, run)
         try:
@@ -64,6 +66,7 @@ def train(
         run.complete(model, model.finish(*parts))
         if workers:  # The others wait here until the chief has written the run.
             strategy.reduce("SUM", strategy.run(lambda: tf.constant(0.0)), axis=None)
+    logger.info("%s: is trained; pass it as --model", output)
     return load(output)
 
 

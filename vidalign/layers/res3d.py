@@ -2,12 +2,12 @@
 
 import tensorflow as tf
 
-from vidalign.layers.base import Composite, Shape, serializable, zero_padding
-from vidalign.layers.residual import Pathway, TemporalKernels
+from vidalign.layers.base import Shape, serializable, zero_padding
+from vidalign.layers.residual import Pathway, TemporalKernels, VideoNetwork
 
 
 @serializable
-class Res3D(Composite):
+class Res3D(VideoNetwork):
     """A ResNet over clips: (batch, time, height, width, 3) to (batch, time, channels).
 
     The default kernels see one frame each, as in Table 2. (1, 1, 1, 3, 3) is the Slow network.
@@ -37,10 +37,6 @@ class Res3D(Composite):
     def compute_mask(self, inputs: tf.Tensor, previous_mask: tf.Tensor | None) -> tf.Tensor | None:
         stride = self.time_stride
         return None if previous_mask is None else previous_mask[:, stride - 1 :: stride]
-
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
-        batch, time = input_shape[:2]
-        return batch, time and time // self.time_stride, self.width
 
     def call(
         self, clips: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import keras
 import tensorflow as tf
 
-from vidalign.layers.base import Composite, zero_padding
+from vidalign.layers.base import Composite, Shape, zero_padding
 
 BLOCKS = {
     18: (2, 2, 2, 2),
@@ -34,6 +34,17 @@ def _regroup(values: tf.Tensor, leading: list, drop: int) -> tf.Tensor:
 
 def _as_clips(images: tf.Tensor, like: tf.Tensor) -> tf.Tensor:
     return _regroup(images, tf.unstack(tf.shape(like)[:2]), 1)
+
+
+class VideoNetwork(Composite):
+    """Maps (batch, time, height, width, 3) to (batch, time / time_stride, width)."""
+
+    time_stride: int
+    width: int
+
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        batch, time = input_shape[:2]
+        return batch, time and time // self.time_stride, self.width
 
 
 class ConvNorm(Composite):

@@ -2,14 +2,20 @@
 
 import tensorflow as tf
 
-from vidalign.layers.base import Composite, Shape, serializable, zero_padding
-from vidalign.layers.residual import ConvNorm, Pathway, TemporalKernels, pathway_widths
+from vidalign.layers.base import Shape, serializable, zero_padding
+from vidalign.layers.residual import (
+    ConvNorm,
+    Pathway,
+    TemporalKernels,
+    VideoNetwork,
+    pathway_widths,
+)
 
 _FAST_CHANNEL_RATIO = 8
 
 
 @serializable
-class SlowFast(Composite):
+class SlowFast(VideoNetwork):
     """Two ResNets: a thin one sees every frame, and a wide one sees one in `time_stride`.
 
     It maps (batch, time, height, width, 3) to (batch, time / time_stride, channels), where time
@@ -47,10 +53,6 @@ class SlowFast(Composite):
 
     def compute_mask(self, inputs: tf.Tensor, previous_mask: tf.Tensor | None) -> tf.Tensor | None:
         return None if previous_mask is None else previous_mask[:, :: self.time_stride]
-
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
-        batch, time = input_shape[:2]
-        return batch, time and time // self.time_stride, self.width
 
     def call(
         self, clips: tf.Tensor, mask: tf.Tensor | None = None, training: bool = False

@@ -131,6 +131,5 @@ def _loss_and_gradient(
     probs = tf.nn.softmax(logits)
     normaliser = tf.reduce_max(logits, axis=2) - tf.math.log(tf.reduce_max(probs, axis=2))
     loss = tf.reduce_sum(tf.cast(tf.where(counted, normaliser, 0), tf.float64), axis=1) - log_total
-    return tf.cast(loss, logits.dtype), tf.where(
-        counted[:, :, None], probs - posteriors, 0
-    )  # Eq. 7
+    gradient = tf.where(counted[:, :, None], probs - posteriors, 0)  # Eq. 7
+    return tf.cast(loss, logits.dtype), gradient

@@ -158,9 +158,8 @@ def _log_sum(terms: list[tf.Tensor], dtype: tf.DType) -> tuple[tf.Tensor, list[t
         top = tf.maximum(top, term)
     weights = [tf.exp(tf.cast(term - top, dtype)) for term in terms]
     total = sum(weights[1:], weights[0])
-    return top + tf.cast(tf.math.log(total), tf.float64), [
-        w / tf.maximum(total, 1) for w in weights
-    ]
+    shares = [weight / tf.maximum(total, 1) for weight in weights]
+    return top + tf.cast(tf.math.log(total), tf.float64), shares
 
 
 def _shift(values: tf.Tensor, by: int, fill: float) -> tf.Tensor:

@@ -58,9 +58,8 @@ def _move_cuts(cuts: tf.Tensor, sums: tf.Tensor, present: tf.Tensor, parity: int
     batch, frames = tf.unstack(tf.shape(cuts))
     time = tf.broadcast_to(tf.range(frames), [batch, frames])
     cluster = tf.cumsum(tf.cast(cuts, tf.int32), axis=1) - 1
-    pair = tf.where(present, (cluster + parity) // 2, frames) + tf.range(batch)[:, None] * (
-        frames + 1
-    )
+    pair = tf.where(present, (cluster + parity) // 2, frames)
+    pair += tf.range(batch)[:, None] * (frames + 1)
 
     def pair_max(values: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.math.unsorted_segment_max(values, pair, batch * (frames + 1)), pair)

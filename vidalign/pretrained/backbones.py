@@ -8,7 +8,7 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
-from vidalign.errors import InputError
+from vidalign.errors import InputError, first_line
 from vidalign.layers import HubI3D, SlowFast
 from vidalign.pretrained import resnets
 
@@ -67,7 +67,7 @@ def open_backbone(label: str) -> Backbone:
         try:
             return Backbone(name + sized, HubI3D(name[4:]), size, 16, 1.5, _AS_IS)
         except (OSError, ValueError, KeyError, tf.errors.OpError) as error:
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise InputError(f"{name}: could not be loaded as a video model ({cause})") from error
     if not (name.endswith(".safetensors") and Path(name).is_file()):
         raise InputError(

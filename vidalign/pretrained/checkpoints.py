@@ -8,7 +8,7 @@ from typing import Any
 import huggingface_hub
 import safetensors
 
-from vidalign.errors import InputError
+from vidalign.errors import InputError, first_line
 
 
 def fetch(model: str, name: str) -> Path:
@@ -23,7 +23,7 @@ def fetch(model: str, name: str) -> Path:
             cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(model, name)
         )
     except Exception as error:  # Each HTTP client under the hub has its own errors.
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise InputError(f"{model}: could not get {name} from Hugging Face ({cause})") from error
 
 

@@ -28,14 +28,15 @@ def titles(chapters: Timeline, speech: Timeline | None) -> list[str]:
     """One or two phrases spoken in each chapter. A silent chapter is "Chapter n"."""
     starts = [chapter.start for chapter in chapters]
     counts = [collections.Counter[Phrase]() for _ in starts]
+    overall = collections.Counter[Phrase]()
     spelling: dict[Phrase, str] = {}
     for passage in passages(without_markers(speech)) if speech else ():
         chapter = counts[bisect.bisect(starts, passage.start + passage.length / 2) - 1]
         for words in _phrases(passage.label):
             phrase = tuple(word.lower() for word in words)
             chapter[phrase] += 1
+            overall[phrase] += 1
             spelling[phrase] = " ".join(words)
-    overall: collections.Counter[Phrase] = sum(counts, collections.Counter())
     found = []
     for number, own in enumerate(counts, 1):
         title = ", ".join(spelling[phrase] for phrase in _best(own, overall))[:_MOST_CHARACTERS]

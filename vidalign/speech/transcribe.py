@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from vidalign.errors import InputError, MissingExtra, import_extra, naming
+from vidalign.errors import InputError, MissingExtra, first_line, import_extra, naming
 from vidalign.formats import captions, finding
 from vidalign.formats.media.container import open_media
 from vidalign.segments import Segment, Timeline
@@ -43,7 +43,7 @@ def _model(name: str) -> Any:
     try:
         return library.WhisperModel(name, device="cpu", compute_type="int8")
     except Exception as error:  # Downloading and loading each have their own errors.
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise InputError(
             f"could not load the Whisper model {name!r} ({cause}); --whisper=none skips it"
         ) from error

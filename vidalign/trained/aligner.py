@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ import tensorflow as tf
 
 from vidalign import decoding
 from vidalign.config import DECODERS
+from vidalign.data.clips import Clip
 from vidalign.decoding.search import propose_orders
 from vidalign.errors import InputError, naming
 from vidalign.formats.annotation import Annotation, Spellings
@@ -20,7 +22,15 @@ from vidalign.models.steps.aligner import Aligner
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.pooling import pool_array
 from vidalign.segments import Step, Timeline
-from vidalign.trained.inputs import Clip, Reader, Source
+from vidalign.trained.inputs import Reader, Source
+
+_BY_ORDER = ("order", "seen")
+
+
+@dataclasses.dataclass(frozen=True)
+class ScoredClip(Clip):
+    scores: np.ndarray
+    encoding: tf.Tensor
 
 
 class TrainedAligner:
@@ -33,30 +43,38 @@ class TrainedAligner:
         self.reader = Reader(self.contents, network.pretrained, backbone)
         self.classes = self.contents.classes
         self.durations = decoding.Durations(**learned["durations"])
-        self.orders = {
-            "order": decoding.StepOrder(learned["orders"]),
-            "seen": decoding.StepOrder(learned["orders"], strict=True),
-        }
+        self._order = functools.cache(functools.partial(decoding.StepOrder, learned["orders"]))
         self._longest_list = max(map(len, learned["orders"]))
         self._gap = network.gap
 
     def scores(self, video: Source) -> np.ndarray:
         """(frames, classes) log probabilities, in the order of `classes`."""
-        return self._scores(self.reader.read(video))[0]
+        return self.scored(video).scores
+
+    def scored(self, video: Source) -> ScoredClip:
+        """Runs the network once, for any number of calls to `predict` and `align`."""
+        clip, network = self.reader.read(video), self.network
+        if isinstance(clip, ScoredClip):
+            return clip
+        pooled = pool_array(clip.features, network.pool)
+        scores, encoding = network.score(pooled, len(clip.features), network.pool)
+        return ScoredClip(clip.id, clip.features, clip.fps, scores.numpy(), encoding)
 
     def predict(self, video: Source, decoder: str | None = None) -> Timeline:
         """Finds the steps and their times. `decoder` is one of DECODERS; by default, the run's."""
-        clip, decoder = self.reader.read(video), decoder or self.network.config.decoder
-        scores, encoding = self._scores(clip)
+        clip, decoder = self.scored(video), decoder or self.network.config.decoder
+        scores = clip.scores
         with naming(clip.id):
-            if decoder in self.orders:
-                found = decoding.segment(scores, self.orders[decoder], self.durations, self._gap)
+            if decoder in _BY_ORDER:
+                found = decoding.segment(
+                    scores, self._order(decoder == "seen"), self.durations, self._gap
+                )
             elif decoder == "greedy":
                 found = decoding.greedy(scores)
             elif decoder == "beam":
                 found = decoding.beam_search(scores, self._gap)
             elif decoder == "attention" and self.network.decoder is not None:
-                found = self._time(scores, self._best_proposal(scores, encoding))
+                found = self._time(scores, self._best_proposal(scores, clip.encoding))
             else:
                 raise InputError(
                     f"expected a decoder from {DECODERS}, got {decoder!r}; "
@@ -74,7 +92,7 @@ class TrainedAligner:
         with naming(clip.id):
             listed = steps.respelled(Spellings(self.classes)).in_rows(len(clip.features), clip.fps)
             ids = [dataclasses.replace(s, label=self._class_id(s.label)) for s in listed.steps]
-            return self._named(self._time(self._scores(clip)[0], ids), clip)
+            return self._named(self._time(self.scored(clip).scores, ids), clip)
 
     def _class_id(self, label: str) -> int:
         if label not in self.classes:
@@ -82,15 +100,8 @@ class TrainedAligner:
             raise InputError(f"unknown step {label!r}; the nearest that the model knows: {nearest}")
         return self.classes.index(label)
 
-    def _scores(self, clip: Clip) -> tuple[np.ndarray, tf.Tensor]:
-        frames, pool = len(clip.features), self.network.pool
-        encoding = self.network.encode(pool_array(clip.features, pool))
-        return self.network.frame_scores(encoding, frames, pool).numpy(), encoding
-
     def _time(self, scores: np.ndarray, steps: Sequence[int | Step]) -> Timeline:
-        uses_durations = (
-            self.network.guide is not None or self.network.config.decoder in self.orders
-        )
+        uses_durations = self.network.guide is not None or self.network.config.decoder in _BY_ORDER
         return decoding.align(scores, steps, self.durations if uses_durations else None, self._gap)
 
     def _best_proposal(self, scores: np.ndarray, encoding: tf.Tensor) -> list[int]:

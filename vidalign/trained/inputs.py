@@ -1,6 +1,5 @@
 """What a trained model is given: videos, feature files or arrays, checked against its data."""
 
-import dataclasses
 import os
 from pathlib import Path
 
@@ -8,26 +7,13 @@ import numpy as np
 import tensorflow as tf
 
 from vidalign.data import extraction
+from vidalign.data.clips import Clip
 from vidalign.data.records import Contents
 from vidalign.data.schema import Video
 from vidalign.errors import InputError, naming
 from vidalign.formats import features, files, finding
 from vidalign.formats.sidecar import shared_origin
-from vidalign.pretrained.backbones import Backbone, open_backbone, same_weights
-from vidalign.segments import Timeline
-
-
-@dataclasses.dataclass(frozen=True)
-class Clip:
-    id: str
-    features: np.ndarray
-    """(frames, width)."""
-    fps: float | None
-
-    def in_own_unit(self, timeline: Timeline) -> Timeline:
-        timeline = timeline.replace(id=self.id)
-        return timeline.in_seconds(self.fps) if self.fps else timeline
-
+from vidalign.pretrained.backbones import Backbone, same_weights, shared_backbone
 
 Source = files.PathLike | np.ndarray | Clip
 
@@ -56,25 +42,21 @@ class Reader:
         if not isinstance(source, str | os.PathLike):
             # An array from Python follows the documented order when its shape allows both.
             array = features.open_array(np.asarray(source))
-            array = features.Layout(width, int(array.shape[1] != width), stated=True).orient(array)
-            features.check_finite(array)
-            return Clip("video", array, self.contents.fps)
-        (path, *others) = features.find(source).values()
-        with naming(finding.file_id(path)):
+            stated = features.Layout(width, int(array.shape[1] != width), stated=True)
+            return Clip("video", stated.read(array), self.contents.fps)
+        (video, path), *others = features.find(source).items()
+        with naming(video):
             if others:
                 raise InputError(f"expected one video, got the folder {source}")
             if not features.is_array(path):
-                backbone, fps = self._open_backbone(), self.contents.fps
-                assert fps
-                array = extraction.features_of(extraction.read_clips(path, backbone, fps), backbone)
-            else:
-                fps = self.check_origin(*shared_origin({finding.file_id(path): path}, fps))
-                layout = layout or features.Layout.infer({finding.file_id(path): path}, width=width)
-                array = layout.orient(features.open_array(path))
-                features.check_finite(array)
-                if self.tuned is not None:
-                    raise InputError("this model trained its own backbone, so it needs the video")
-        return Clip(finding.file_id(path), array, fps)
+                backbone = self._open_backbone()
+                assert self.contents.fps
+                return Clip.of_video(path, backbone, self.contents.fps)
+            if self.tuned is not None:
+                raise InputError("this model trained its own backbone, so it needs the video")
+            fps = self.check_origin(*shared_origin({video: path}, fps))
+            layout = layout or features.Layout.infer({video: path}, width=width)
+            return Clip.of_array(path, layout, fps)
 
     def from_record(self, video: Video) -> Clip:
         """A clip whose times stay in frames."""
@@ -105,7 +87,7 @@ class Reader:
         if self._backbone is None:
             if own.startswith("hub:") and self._stated is None:
                 raise InputError(f"its backbone is a program; to run it, pass --backbone={own}")
-            opened = open_backbone(self._stated or own)
+            opened = shared_backbone(self._stated or own)
             self.check_origin(opened.label, None)
             self._backbone = opened
         return self._backbone
@@ -124,10 +106,7 @@ class Inputs:
     ) -> None:
         found = features.find(source, prefer_videos=reader.tuned is not None)
         self.paths: dict[str, Path] = finding.select(found, finding.read_ids(videos), source)
-        arrays = {v: path for v, path in self.paths.items() if features.is_array(path)}
-        self._layout = (
-            features.Layout.infer(arrays, layout, reader.contents.width) if arrays else None
-        )
+        self._layout = features.shared_layout(self.paths, layout, reader.contents.width)
         self._reader, self._fps = reader, fps
 
     def read(self, video: str) -> Clip:

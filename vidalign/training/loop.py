@@ -103,7 +103,8 @@ class Trainer:
 def _held_signals() -> Iterator[list[int]]:
     """Notes Ctrl-C and SIGTERM rather than acting on them, so that an update is never cut."""
     received: list[int] = []
-    held = (signal.SIGINT, signal.SIGTERM) * (threading.current_thread() is threading.main_thread())
+    is_main = threading.current_thread() is threading.main_thread()
+    held = (signal.SIGINT, signal.SIGTERM) if is_main else ()
     handlers = {n: signal.signal(n, lambda number, _: received.append(number)) for n in held}
     try:
         yield received

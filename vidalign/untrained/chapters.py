@@ -6,7 +6,7 @@ import tensorflow as tf
 from vidalign.decoding.boundaries import suppress_non_maxima
 from vidalign.models.chapters.cues import CHANGE_CUES, on_grid
 from vidalign.models.chapters.cutting import cut, described, duration_of
-from vidalign.models.chapters.grid import Grid
+from vidalign.models.chapters.grid import Grid, size_for
 from vidalign.pretrained.text import shared_tower
 from vidalign.segments import Timeline
 from vidalign.speech.markers import find_markers, rejection
@@ -34,7 +34,7 @@ def find_chapters(
 ) -> Timeline:
     duration, spoken = duration_of(speech, features, fps), passages(speech) if speech else []
     usual = _CHAPTERS_PER_ROOT_MINUTE * (duration / 60) ** 0.5
-    grid = Grid(Grid.size_for(max(usual, count or 0)), duration, spoken, features, fps)
+    grid = Grid(int(size_for(max(usual, count or 0))), duration, spoken, features, fps)
     text = shared_tower(text_model).embed([p.label for p in spoken]) if spoken else np.zeros((0, 1))
     cues = on_grid(tf.nest.map_structure(tf.constant, {**grid.arrays(), "text": text}))["cues"]
     change = cues.numpy()[:, :CHANGE_CUES].astype(float)

@@ -9,7 +9,7 @@ import av
 from vidalign.errors import InputError
 from vidalign.formats import files
 from vidalign.formats.media.container import open_media
-from vidalign.segments import Timeline
+from vidalign.segments import BACKGROUND, Timeline
 
 
 def copy_with_chapters(timeline: Timeline, target: Path) -> None:
@@ -42,9 +42,9 @@ def _without_gaps(segments: list[tuple], duration: float) -> list[tuple]:
     """MP4 stores only each chapter's length, so a gap would shift all that follows it."""
     filled, reached = [], 0.0
     for start, end, title in [*segments, (duration, duration, "")]:
-        filled += [(reached, start, "background")] * (start - reached > 1e-3) + [
-            (start, end, title)
-        ]
+        if start - reached > 1e-3:
+            filled.append((reached, start, BACKGROUND))
+        filled.append((start, end, title))
         reached = end
     return filled[:-1]
 
@@ -58,7 +58,7 @@ def _copy(source: Any, copy: Any, marks: list[Any]) -> None:
             streams[stream].metadata.update(stream.metadata)
             streams[stream].disposition = stream.disposition
     copy.set_chapters(marks)
-    origin = Fraction(source.start_time or 0, av.time_base).limit_denominator(10**6)
+    origin = Fraction(source.start_time or 0, av.time_base)
     for packet in source.demux(*streams):
         if packet.size:
             shift = round(max(origin, 0) / packet.time_base)

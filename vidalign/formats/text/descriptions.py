@@ -45,7 +45,7 @@ def read(text: str) -> Annotation:
         steps.append(step)
     if not steps:
         raise InputError("has no chapter line such as '0:00 Introduction'")
-    return Annotation([Step("", 0)] * bool(steps[0].start) + steps, "seconds")
+    return Annotation([Step("", 0), *steps] if steps[0].start else steps, "seconds")
 
 
 def write(timeline: Timeline) -> str:
@@ -54,7 +54,8 @@ def write(timeline: Timeline) -> str:
     ends = [*(segment.start for segment in timeline[1:]), timeline.duration]
     for segment, end in zip(timeline, ends, strict=False):
         start = int(segment.start) if kept else 0
-        if int(end) - start >= _SHORTEST:
+        is_all_there_is = len(timeline) == 1 and not kept
+        if int(end) - start >= _SHORTEST or is_all_there_is:
             kept.append((start, tidy(segment.label) or f"Chapter {len(kept) + 1}"))
         else:
             logger.warning("%s: %r is under 10 s, so it is left out", timeline.id, segment.label)

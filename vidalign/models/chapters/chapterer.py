@@ -15,8 +15,8 @@ from vidalign.decoding.boundaries import suppress_non_maxima
 from vidalign.errors import InputError
 from vidalign.models.base import Serving, Tallies, TaskModel
 from vidalign.models.chapters.cues import CUES, on_grid
-from vidalign.models.chapters.grid import MOST_POSITIONS, POSITIONS_PER_CHAPTER, Grid
-from vidalign.models.steps.standardize import usable_scale
+from vidalign.models.chapters.grid import Grid, size_for
+from vidalign.models.scaling import mean_and_deviation, usable_scale
 from vidalign.pretrained.text import TextTower, shared_tower
 from vidalign.segments import Timeline
 from vidalign.speech.markers import without_markers
@@ -87,7 +87,7 @@ class Chapterer(TaskModel):
         fps: float | None,
     ) -> Grid:
         spoken = passages(without_markers(speech)) if speech and self.text_mode != "none" else []
-        size = self.config.positions or Grid.size_for(self.contents.usual_chapters(duration))
+        size = self.config.positions or int(size_for(self.contents.usual_chapters(duration)))
         return Grid(size, duration, spoken, features if self.picture_width else None, fps)
 
     def arrays(self, grid: Grid) -> Batch:
@@ -133,15 +133,11 @@ class Chapterer(TaskModel):
         }
 
     def adapt(self, examples: Examples) -> None:
-        count, targets = 0, 0.0
-        total, squares = np.zeros((2, self.picture_width))
-        for example in examples:
-            count, targets = count + example["length"], targets + example["target"].sum()
-            if self.picture_width:
-                total += example["picture"].sum(axis=0, dtype=float)
-                squares += np.square(example["picture"], dtype=float).sum(axis=0)
-        self.centre.assign(total / count)
-        self.scale.assign(usable_scale(np.sqrt((squares / count - (total / count) ** 2).clip(0))))
+        if self.picture_width:
+            centre, deviation = mean_and_deviation(example["picture"] for example in examples)
+            self.centre.assign(centre)
+            self.scale.assign(usable_scale(deviation))
+        count, targets = examples.lengths.sum(), sum(x["target"].sum() for x in examples)
         self.classify.bias.assign([0, np.log((targets + 1) / (count - targets + 1))])
         if self.config.warm_start:
             bert = shared_tower(self.config.text_model).bert
@@ -202,9 +198,8 @@ class Chapterer(TaskModel):
                 arrays["duration"] = (
                     tf.cast(tf.shape(arrays["features"])[0], tf.float64) / arrays["fps"]
                 )
-            usual = POSITIONS_PER_CHAPTER * self.contents.usual_chapters(arrays["duration"])
-            size = self.config.positions or tf.clip_by_value(tf.round(usual), 8, MOST_POSITIONS)
-            arrays["length"] = size = tf.cast(size, tf.int32)
+            usual = self.contents.usual_chapters(arrays["duration"])
+            arrays["length"] = size = tf.convert_to_tensor(self.config.positions or size_for(usual))
             starts = tf.cast(tf.range(size) / size, tf.float64) * arrays["duration"]
             return {"log_odds": self.odds(self.inputs(arrays)), "seconds": starts}
 
@@ -221,7 +216,10 @@ class Chapterer(TaskModel):
         return serve, inputs
 
     def finish(self, examples: Examples, held_out: Examples) -> dict[str, Any]:
-        """Picks the threshold with the best EIOU on the held-out videos, or else on the rest."""
+        """Picks the threshold with the best EIOU on the held-out videos, or else on the rest.
+
+        The default decoder needs none, but those who serve an exported model may.
+        """
         rate = np.mean([example["target"].mean() for example in examples]).clip(1e-3, 0.9)
         thresholds, window = np.arange(1, 20) / 20, WINDOWS.get(self.config.decoder, 7)
         totals = np.zeros(len(thresholds))

@@ -6,6 +6,7 @@ import numpy as np
 
 from vidalign.decoding.boundaries import likeliest_cuts
 from vidalign.errors import InputError
+from vidalign.formats.features import seconds_of
 from vidalign.models.chapters.grid import Grid
 from vidalign.segments import Segment, Timeline
 from vidalign.speech.titles import titles
@@ -16,9 +17,7 @@ _MOST_CHAPTERS = 500
 def duration_of(speech: Timeline | None, features: np.ndarray | None, fps: float | None) -> float:
     """The picture's length if there is one, and else the end of the last cue."""
     if features is not None:
-        if fps is None:
-            raise InputError("chapters are in seconds, but the frame rate is unknown; pass --fps")
-        return len(features) / fps
+        return seconds_of(len(features), fps)
     if not (speech and speech.duration):
         raise InputError("has no speech and no picture")
     return speech.duration

@@ -6,17 +6,24 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from vidalign.segments import Segment, Timeline
 
-POSITIONS_PER_CHAPTER = 30
-MOST_POSITIONS = 2048
+_POSITIONS_PER_CHAPTER = 30
+_MOST_POSITIONS = 2048
 """Bounds attention's memory. The positions only get longer past about 70 chapters."""
 
 _OPENERS = (
     re.compile(r"(\w+\W+){0,2}(now|next|let's|finally)\b", re.I),
     re.compile(r"(so|okay|ok|all right|alright)\b", re.I),
 )
+
+
+def size_for(chapters: float | tf.Tensor) -> tf.Tensor:
+    """How many positions suit a video that is expected to have this many chapters."""
+    size = tf.round(_POSITIONS_PER_CHAPTER * tf.convert_to_tensor(chapters, tf.float64))
+    return tf.cast(tf.clip_by_value(size, 8, _MOST_POSITIONS), tf.int32)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,10 +33,6 @@ class Grid:
     passages: Sequence[Segment] = ()
     features: np.ndarray | None = None
     fps: float | None = None
-
-    @classmethod
-    def size_for(cls, chapters: float) -> int:
-        return int(np.clip(round(POSITIONS_PER_CHAPTER * chapters), 8, MOST_POSITIONS))
 
     @property
     def spacing(self) -> float:

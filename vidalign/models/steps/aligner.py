@@ -18,6 +18,7 @@ from vidalign.decoding.durations import TYPICAL_SPREAD
 from vidalign.errors import InputError
 from vidalign.formats.annotation import Annotation
 from vidalign.models.base import Serving, Tallies, TaskModel
+from vidalign.models.steps.encoders import ENCODERS, heads
 from vidalign.models.steps.guide import Guide
 from vidalign.models.steps.pixels import backbone_features
 from vidalign.models.steps.standardize import Standardize
@@ -32,27 +33,8 @@ from vidalign.segments import BACKGROUND, Step
 _ROWS_PER_STEP = 16
 _LONGEST_WINDOW = 2048
 """Rows encoded at once, outside training."""
-_PRIOR_POWER = 0.8
-"""How much of the label prior is divided out of the scores that are decoded."""
+_COUNT = tf.TensorSpec([], tf.int32)
 _VIDEOS_FOR_DURATIONS = 5_000
-
-
-def _heads(config: AlignerConfig, classes: int) -> int:
-    return min(max(round(math.log2(classes)), 1), config.width)
-
-
-ENCODERS = {
-    "dilated": lambda c, _: layers.DilatedConvStack(
-        c.width, c.depth or 5, c.dropout, name="encoder"
-    ),
-    "blstm": lambda c, _: layers.BLSTM(c.width, c.dropout, c.recurrent_dropout, name="encoder"),
-    "conv": lambda c, _: layers.SeparableConvStack(
-        c.width, c.depth or 4, dropout=c.dropout, name="encoder"
-    ),
-    "transformer": lambda c, classes: layers.TransformerEncoder(
-        c.width, c.depth or 2, _heads(c, classes), c.dropout, name="encoder"
-    ),
-}
 
 
 class Aligner(TaskModel):
@@ -84,7 +66,7 @@ class Aligner(TaskModel):
         """The class that fills gaps. With none, background is a step like any other."""
         self.decoder = None
         if config.decoder_depth:
-            sizes = classes, self.encoder.width, config.decoder_depth, _heads(config, classes)
+            sizes = classes, self.encoder.width, config.decoder_depth, heads(config, classes)
             self.decoder = layers.TransformerDecoder(*sizes, config.dropout, name="decoder")
             self.decoder.build((None, None))
         if config.finetune:
@@ -93,15 +75,21 @@ class Aligner(TaskModel):
             self.pretrained = open_backbone(contents.backbone)
         self.built = True
 
-    @tf.function(input_signature=[tf.TensorSpec([None, None])], autograph=False)
-    def encode(self, pooled: tf.Tensor) -> tf.Tensor:
-        """One video's (rows, 2 x width) pooled features to its (rows, channels) encoding."""
-        pooled = tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])
+    @tf.function(input_signature=[tf.TensorSpec([None, None]), _COUNT, _COUNT], autograph=False)
+    def score(
+        self, pooled: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """One video's pooled rows to (frames, classes) log probabilities, and their encoding."""
 
         def encode(part: tf.Tensor) -> tf.Tensor:
             return tf.cast(self.encoder(self.standardize(part[None]))[0], tf.float32)
 
-        return in_windows(encode, pooled, self.window)
+        pooled = tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])
+        encoding = in_windows(encode, pooled, self.window)
+        logits = self.classify(encoding)
+        if self.guide is not None:
+            logits -= self.guide.favour()
+        return tf.nn.log_softmax(pooling.unpool(logits, frames, pool)), encoding
 
     @tf.function(
         input_signature=[tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, None])],
@@ -113,18 +101,6 @@ class Aligner(TaskModel):
         encoding = tf.ensure_shape(encoding, [None, self.encoder.width])
         memory = tf.tile(encoding[None], [tf.shape(lists)[0], 1, 1])
         return tf.nn.log_softmax(self.decoder(lists, memory)[:, -1])
-
-    def frame_scores(self, encoding: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor) -> tf.Tensor:
-        """(frames, classes) log probabilities."""
-        logits = self.classify(encoding)
-        if self.guide is not None:
-            # Only steps are evened out: doing so with background would move every gap's edges.
-            # The floor keeps a step that training hardly used from winning by its rarity.
-            held = self.guide.rows_held[1:]
-            logits -= _PRIOR_POWER * tf.pad(
-                tf.math.log(held / tf.reduce_mean(held) + 0.1), [[1, 0]]
-            )
-        return tf.nn.log_softmax(pooling.unpool(logits, frames, pool))
 
     def prepare(self, video: Video) -> Example:
         assert video.features is not None and video.steps is not None
@@ -215,9 +191,9 @@ class Aligner(TaskModel):
     def serving(self) -> Serving:
         def serve(features: tf.Tensor) -> dict[str, tf.Tensor]:
             frames, size = tf.shape(features)[0], tf.constant(self.pool)
-            encoding = self.encode(pooling.pool(features[None], frames[None], size[None])[0])
+            pooled = pooling.pool(features[None], frames[None], size[None])[0]
             classes = tf.constant(self.contents.classes)
-            return {"log_probs": self.frame_scores(encoding, frames, size), "classes": classes}
+            return {"log_probs": self.score(pooled, frames, size)[0], "classes": classes}
 
         if self.pretrained is not None:
             raise InputError("a model that trained its own backbone cannot be exported")
@@ -233,10 +209,8 @@ class Aligner(TaskModel):
         specs = {key: tf.TensorSpec([1, *s.shape], s.dtype) for key, s in examples.specs.items()}
         pooled = tf.function(self._pooled, input_signature=[specs], autograph=False)
         for example in itertools.islice(examples, _VIDEOS_FOR_DURATIONS):
-            encoding = self.encode(
-                pooled({key: np.array(x)[None] for key, x in example.items()})[0]
-            )
-            scores = self.frame_scores(encoding, example["frames"], example["pool"])
+            batch = {key: np.array(x)[None] for key, x in example.items()}
+            scores, _ = self.score(pooled(batch)[0], example["frames"], example["pool"])
             times = [[None if np.isnan(t) else t for t in row] for row in example["times"]]
             steps = [Step(int(c), *t) for c, t in zip(example["steps"], times, strict=True)]
             timelines.append(decoding.align(scores, steps, rough, self.gap))

@@ -29,6 +29,8 @@ _FIRST_BACKGROUND_SHARE = 0.5
 _LEAST_GAP = 0.25
 """Of a step's length, at first. Gaps that die out before background is learned never return."""
 _OWN_PRIOR_SHARE = 0.2
+_FAVOUR_POWER = 0.8
+"""How much of the label prior is divided out of the scores that are decoded."""
 _RULED_OUT = 1e-13
 """Not zero, so that times that clash after pooling still leave a path."""
 
@@ -65,6 +67,15 @@ class Guide(keras.layers.Layer):
         """Each class's mean length, and a step's. Background's counts empty gaps too."""
         by_class = (self.rows_held + 1e-9) / (self.visits + 1e-9)
         return by_class, tf.reduce_sum(self.rows_held[1:]) / tf.reduce_sum(self.visits[1:])
+
+    def favour(self) -> tf.Tensor:
+        """What to take from each class's logit, so that a step gains little from being common.
+
+        Background is left alone, or every gap's edges would move. The floor keeps a step that
+        training hardly used from winning by its rarity.
+        """
+        held = self.rows_held[1:]
+        return _FAVOUR_POWER * tf.pad(tf.math.log(held / tf.reduce_mean(held) + 0.1), [[1, 0]])
 
     def call(self, rows: tf.Tensor) -> tf.Tensor:
         return tf.nn.log_softmax(self.classify(self.hidden(rows)))
@@ -125,9 +136,8 @@ def _chain(batch: Batch, states_by_class: tf.Tensor) -> Chain:
     spans = (states + 1) * tf.sequence_mask(count, tf.shape(steps)[1], tf.int32)
     gap_positions = tf.cumsum(tf.pad(spans, [[0, 0], [1, 0]]), axis=1)
     length = gap_positions[:, -1] + 1
-    position = tf.broadcast_to(
-        tf.range(tf.reduce_max(length)), [tf.size(count), tf.reduce_max(length)]
-    )
+    longest = tf.reduce_max(length)
+    position = tf.broadcast_to(tf.range(longest), [tf.size(count), longest])
     step = tf.searchsorted(gap_positions, position)
     is_gap = tf.searchsorted(gap_positions, position, side="right") > step
     classes = tf.gather(tf.pad(steps, [[0, 0], [1, 1]]), step, batch_dims=1)

@@ -6,13 +6,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from vidalign.models.scaling import mean_and_deviation, usable_scale
+
 _CHANNEL_DROPOUT = 0.2
 """Per unit of noise."""
-
-
-def usable_scale(scale: np.ndarray) -> np.ndarray:
-    """A channel that never varied in training must not explode when it does later."""
-    return scale.clip(1e-3 * np.median(scale[scale > 0]) if scale.any() else 1)
 
 
 class Standardize(keras.layers.Layer):
@@ -32,13 +29,8 @@ class Standardize(keras.layers.Layer):
         self.built = True
 
     def adapt(self, videos: Iterable[np.ndarray]) -> None:
-        count, total, squares = 0, np.zeros(self.scale.shape), np.zeros(self.scale.shape)
-        for rows in videos:
-            count += len(rows)
-            total += rows.sum(axis=0, dtype=float)
-            squares += np.square(rows, dtype=float).sum(axis=0)
-        centre, motion = np.split(total / count, 2)
-        deviation = np.sqrt((np.split(squares / count, 2)[0] - centre**2).clip(0))
+        means, deviations = mean_and_deviation(videos)
+        (centre, motion), (deviation, _) = np.split(means, 2), np.split(deviations, 2)
         self.centre.assign(centre)
         self.scale.assign(np.concatenate([usable_scale(deviation), usable_scale(motion)]))
 
