@@ -14,7 +14,6 @@ import vidalign
 from experiments.modalities import TOPICS
 from vidalign import Segment, Timeline
 from vidalign.cli.main import main, parse
-from vidalign.cli.verbs import VERBS
 from vidalign.formats import to_text
 from vidalign.formats.media.container import read_chapter_marks
 from vidalign.formats.media.encoding import write_video
@@ -112,7 +111,7 @@ def in_talk(tmp_path, monkeypatch):
 def run_offline(page, tiny_bert):
     """Small stand-ins take the place of the models that the defaults download."""
     for verb, *flags in commands(page):
-        if "text_model" in VERBS[verb].flags():
+        if verb in ("align", "chapters") or (verb, page.stem) == ("train", "chapters"):
             flags.append(f"--text_model={tiny_bert}")
         if verb == "extract" or "--input=talk.mp4" in flags:
             flags.append("--backbone=thumbnail")

@@ -4,9 +4,11 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from helpers import CLASSES, make_video
 
 import vidalign
 from vidalign import layers
+from vidalign.ops.prior import loss_with_label_prior
 from vidalign.training.optimizers import FusedAdam
 
 ENCODERS = {
@@ -168,9 +170,11 @@ def test_wrappers_train_in_model_fit(wrapper, xla, tmp_path):
     logits = keras.layers.Dense(3)(layers.DilatedConvStack(8, 1)(keras.layers.Masking()(frames)))
     scorer, similarity = keras.Model(frames, logits), None
     if wrapper == "loss":
-        model, data, loss = scorer, (features, steps), layers.ReducedCTCLoss()
+        model, data, loss = scorer, (features, steps), layers.ReducedCTCLoss(label_prior=False)
     else:
-        model = keras.Model([frames, listed], layers.ReducedCTC(2)(logits, listed, frames))
+        model = keras.Model(
+            [frames, listed], layers.ReducedCTC(2, label_prior=False)(logits, listed, frames)
+        )
         data, loss = ([features, steps],), None
         similarity = vidalign.cluster_similarity(features, [12, 9], size=2)
     first = vidalign.reduced_ctc_loss(
@@ -183,3 +187,48 @@ def test_wrappers_train_in_model_fit(wrapper, xla, tmp_path):
     model.save(tmp_path / "model.keras")
     reloaded = keras.saving.load_model(tmp_path / "model.keras")
     assert reloaded.evaluate(*data, verbose=0) == pytest.approx(model.evaluate(*data, verbose=0))
+
+
+def test_the_label_prior_equals_a_sum_over_paths():
+    logits = tf.constant(np.where(np.arange(12)[:, None] < 5, FEATURES[:, :, :3], np.nan))
+    steps, counts, frames = [[2, 0, 0, 0, 0, 0], [1] * 6], [2, 6], [5, 5]
+
+    def oracle():
+        probs = tf.nn.softmax(logits[0, :5])
+        weights = probs / tf.stop_gradient(tf.reduce_mean(probs, axis=0))
+        paths = [
+            tf.reduce_prod(weights[:cut, 2]) * tf.reduce_prod(weights[cut:, 0])
+            for cut in range(1, 5)
+        ]
+        return -tf.math.log(sum(paths))
+
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(logits)
+        found, wanted = loss_with_label_prior(steps, logits, counts, frames), oracle()
+    np.testing.assert_allclose(found, [wanted, np.inf], atol=1e-4)  # The second has no path.
+    np.testing.assert_allclose(*(tape.gradient(x, logits) for x in (found, wanted)), atol=1e-4)
+
+
+@pytest.mark.parametrize(("wrapper", "xla"), [("loss", False), ("layer", True)])
+def test_ones_own_model_learns_where_steps_are_by_default(wrapper, xla, tmp_path):
+    keras.utils.set_random_seed(0)
+    random = np.random.default_rng(0)
+    videos = [make_video(random, 0, random.permutation(CLASSES)[:3].tolist()) for _ in range(16)]
+    ids = [[CLASSES.index(step) for step in steps] for _, steps, _ in videos]
+    features = keras.utils.pad_sequences([x for x, *_ in videos], dtype="float32", padding="post")
+    frames, listed = keras.Input((None, 12)), keras.Input((None,), dtype="int32")
+    logits = keras.layers.Dense(5)(layers.DilatedConvStack(16, 2)(keras.layers.Masking()(frames)))
+    scorer = model = keras.Model(frames, logits)
+    data, loss = (features, np.array(ids)), layers.ReducedCTCLoss()
+    if wrapper == "layer":
+        model = keras.Model([frames, listed], layers.ReducedCTC(3)(logits, listed, frames))
+        data, loss = ([*data],), None
+    model.compile(keras.optimizers.Adam(0.02), loss, jit_compile=xla)
+    model.fit(*data, batch_size=4, epochs=20, verbose=0)
+    scores = [
+        vidalign.metrics.accuracy(
+            [*map(CLASSES.index, labels)], vidalign.decoding.align(scorer(x[None])[0], steps)
+        )
+        for (x, _, labels), steps in zip(videos, ids, strict=True)
+    ]
+    assert np.mean(scores) > 92

@@ -1,4 +1,8 @@
-"""Reduced CTC for `model.fit`. Step lists are padded with -1, and frames by a Keras mask."""
+"""Reduced CTC for `model.fit`. Step lists are padded with -1, and frames by a Keras mask.
+
+Under the paper's literal loss, one class spreads over each video and the others shrink to a frame.
+So both wrappers divide by a label prior, unless `label_prior` is false.
+"""
 
 from typing import Any
 
@@ -8,6 +12,7 @@ import tensorflow as tf
 from vidalign.layers.base import Shape, serializable
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.lattice import LOG_ZERO
+from vidalign.ops.prior import loss_with_label_prior
 from vidalign.ops.similarity import cluster_similarity
 
 
@@ -19,9 +24,11 @@ def _count(present: tf.Tensor) -> tf.Tensor:
 class ReducedCTCLoss(keras.losses.Loss):
     """For `model.compile(loss=...)`. A loss never sees the features, so it has no similarity."""
 
-    def __init__(self, blank_index: int | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, blank_index: int | None = None, label_prior: bool = True, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        self.blank_index = blank_index
+        self.blank_index, self.label_prior = blank_index, label_prior
 
     def __call__(
         self, y_true: tf.Tensor, y_pred: tf.Tensor, sample_weight: tf.Tensor | None = None
@@ -35,10 +42,12 @@ class ReducedCTCLoss(keras.losses.Loss):
     def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
         frames = _count(tf.reduce_any(y_pred != LOG_ZERO, axis=2))
         steps = _count(y_true >= 0)
-        return reduced_ctc_loss(y_true, y_pred, steps, frames, blank_index=self.blank_index)
+        loss = loss_with_label_prior if self.label_prior else reduced_ctc_loss
+        return loss(y_true, y_pred, steps, frames, blank_index=self.blank_index)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "blank_index": self.blank_index}
+        own = {"blank_index": self.blank_index, "label_prior": self.label_prior}
+        return {**super().get_config(), **own}
 
 
 @serializable
@@ -51,12 +60,13 @@ class ReducedCTC(keras.layers.Layer):
         method: str = "kmeans",
         theta: float = 0.5,
         blank_index: int | None = None,
+        label_prior: bool = True,
         **kwargs: object,
     ) -> None:
         super().__init__(**kwargs)
         self.supports_masking = True
         self.cluster_size, self.method = cluster_size, method
-        self.theta, self.blank_index = theta, blank_index
+        self.theta, self.blank_index, self.label_prior = theta, blank_index, label_prior
 
     def compute_output_shape(self, logits_shape: Shape) -> Shape:
         return logits_shape
@@ -74,7 +84,8 @@ class ReducedCTC(keras.layers.Layer):
         similarity = cluster_similarity(
             features, frames, size=self.cluster_size, method=self.method, min_clusters=needed
         )
-        losses = reduced_ctc_loss(
+        loss = loss_with_label_prior if self.label_prior else reduced_ctc_loss
+        losses = loss(
             steps,
             logits,
             count,
