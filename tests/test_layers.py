@@ -8,6 +8,7 @@ from helpers import CLASSES, make_video
 
 import vidalign
 from vidalign import layers
+from vidalign.ops.attention import attend
 from vidalign.ops.prior import loss_with_label_prior
 from vidalign.training.optimizers import FusedAdam
 
@@ -120,6 +121,29 @@ def test_the_separable_stack_equals_the_keras_layers_that_hold_its_weights(kerne
         wanted = with_gradients(functools.partial(oracle, training), twin.trainable_weights)
         for got, expected in zip(found, wanted, strict=True):
             np.testing.assert_allclose(got, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("xla", [False, True])
+def test_attention_and_its_gradients_equal_keras(xla):
+    random = np.random.default_rng(0)
+    inputs = [tf.constant(random.normal(size=(2, n, 2, 4)), tf.float32) for n in (12, 7, 7)]
+    visible = tf.sequence_mask([7, 3])[:, None]
+
+    def ours(*inputs):
+        heads = attend(*(tf.transpose(x, [0, 2, 3, 1]) for x in inputs), visible)
+        return tf.transpose(heads, [0, 3, 1, 2])
+
+    def results(attention):
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            output = attention(*inputs)
+            total = tf.reduce_sum(output * FEATURES.reshape(2, 12, 2, 4))
+        return [output, *tape.gradient(total, inputs)]
+
+    oracle = functools.partial(keras.ops.dot_product_attention, mask=visible[:, None])
+    found = tf.function(lambda: results(ours), jit_compile=xla)()
+    for got, wanted in zip(found, results(oracle), strict=True):
+        np.testing.assert_allclose(got, wanted, atol=1e-5)
 
 
 def test_fused_adam_equals_keras_adam():

@@ -8,15 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import vidalign
 
 STORED = Path(__file__).with_name("stored") / "format_1"
 RESULTS = json.loads((STORED / "results.json").read_text())
 FEATURES = np.load(STORED / "features.npy")
+ENCODERS = ["dilated", "conv", "blstm", "transformer"]
 
 
-@pytest.mark.parametrize("encoder", ["dilated", "conv", "blstm", "transformer"])
+@pytest.mark.parametrize("encoder", ENCODERS)
 def test_a_stored_aligner_gives_what_it_gave(encoder):
     model = vidalign.load(STORED / encoder)
     np.testing.assert_allclose(model.scores(FEATURES)[::10], RESULTS[encoder]["scores"], atol=1e-3)
@@ -36,3 +38,11 @@ def test_stored_records_open_whole(name, task):
     held = vidalign.inspect(STORED / name)
     assert (held["task"], held["videos"], held["width"]) == (task, 3, 12)
     assert held["per_video"].keys() == {"frames", task}
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_a_stored_aligner_exports(encoder, tmp_path):
+    vidalign.export(STORED / encoder, tmp_path)
+    served = tf.saved_model.load(str(tmp_path))
+    found = served.signatures["serving_default"](features=FEATURES)["log_probs"]
+    np.testing.assert_allclose(found[::10], RESULTS[encoder]["scores"], atol=1e-3)

@@ -145,9 +145,11 @@ def _whisper(document: Any) -> Iterator[tuple[float, float, str]]:
     for position, segment in enumerate(segments, 1):
         words = segment.get("words") or ()
         timed = words and all("start" in word for word in words)
-        with naming(f"segment {position}"):
+        try:  # Not `naming`, which would take a third of the time here.
             for part in words if timed else [segment]:
                 yield _time(part["start"]), _time(part["end"]), part["word" if timed else "text"]
+        except InputError as error:
+            raise InputError(f"segment {position}: {error}") from error
 
 
 def _time(value: Any) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 import tensorflow as tf
 
 from vidalign.layers.base import Composite, SequenceLayer, Shape, serializable, zero_padding
+from vidalign.ops.attention import attend
 
 
 def add_positions(values: tf.Tensor) -> tf.Tensor:
@@ -13,6 +14,15 @@ def add_positions(values: tf.Tensor) -> tf.Tensor:
     rate = 10_000.0 ** -(channel // 2 * 2 / len(channel))
     time = tf.cast(tf.range(tf.shape(values)[1]), tf.float32)[:, None]
     return values + tf.cast(tf.sin(time * rate + channel % 2 * np.pi / 2), values.dtype)
+
+
+def _normalize(rows: tf.Tensor, norm: keras.layers.LayerNormalization) -> tf.Tensor:
+    """The layer's own sums, in fewer passes over the rows."""
+    centred = tf.cast(rows, norm.dtype)
+    centred -= tf.reduce_mean(centred, axis=2, keepdims=True)
+    variance = tf.reduce_mean(tf.square(centred), axis=2, keepdims=True)
+    scaled = centred * tf.math.rsqrt(variance + norm.epsilon) * norm.gamma
+    return tf.cast(tf.nn.bias_add(scaled, norm.beta), rows.dtype)
 
 
 class _Attention(Composite):
@@ -45,15 +55,13 @@ class _Attention(Composite):
     ) -> tf.Tensor:
         batch, time = tf.shape(inputs)[0], tf.shape(inputs)[1]
         query, key, value = (
-            tf.transpose(tf.reshape(x, [batch, -1, self.heads, self.head_width]), [0, 2, 1, 3])
+            tf.reshape(tf.transpose(x, [0, 2, 1]), [batch, self.heads, self.head_width, -1])
             for x in (self.query(inputs), self.key(source), self.value(source))
         )
-        scores = tf.matmul(query * self.head_width**-0.5, key, transpose_b=True)
-        if visible is not None:
-            scores += tf.cast(tf.where(visible[:, None], 0.0, -3e4), scores.dtype)
-        heads = tf.transpose(tf.matmul(tf.nn.softmax(scores), value), [0, 2, 1, 3])
-        update = self.merge(tf.reshape(heads, [batch, time, self.heads * self.head_width]))
-        return self.norm(inputs + self.drop(update, training=training))
+        heads = attend(query, key, value, visible)
+        heads = tf.reshape(heads, [batch, self.heads * self.head_width, time])
+        update = self.merge(tf.transpose(heads, [0, 2, 1]))
+        return _normalize(inputs + self.drop(update, training=training), self.norm)
 
 
 @serializable
@@ -110,7 +118,7 @@ class TransformerBlock(SequenceLayer):
             memory = zero_padding(memory, memory_mask)
             hidden = self.attentions[1](hidden, memory, _as_keys(memory_mask), training=training)
         update = self.drop(self.shrink(self.expand(hidden)), training=training)
-        return zero_padding(self.norm(hidden + update), mask)
+        return zero_padding(_normalize(hidden + update, self.norm), mask)
 
 
 def _as_keys(mask: tf.Tensor | None) -> tf.Tensor | None:
