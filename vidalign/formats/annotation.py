@@ -4,8 +4,7 @@ import bisect
 import dataclasses
 import itertools
 import math
-import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,30 +13,8 @@ from vidalign import limits
 from vidalign.errors import InputError
 from vidalign.segments import BACKGROUND, Segment, Step, Timeline
 
-BACKGROUND_NAMES = (BACKGROUND, "SIL", "action_start", "action_end")
-
-_INVISIBLE = dict.fromkeys([*range(32), 0xFFFE, 0xFFFF], " ") | dict.fromkeys(
-    [0x200B, 0x2060, 0xFEFF], ""
-)
 _SPARE_FRAMES = 24
 """Feature extractors drop up to a window of frames from the end of a video."""
-
-
-def tidy(label: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(label.translate(_INVISIBLE).split()))
-
-
-class Spellings:
-    """Gives labels that differ only by case or spacing one spelling: the first that it meets."""
-
-    def __init__(
-        self, known: Sequence[str] = (), background: Collection[str] = BACKGROUND_NAMES
-    ) -> None:
-        self._spelling = {name.casefold(): BACKGROUND for name in (BACKGROUND, *background)}
-        self._spelling |= {label.casefold(): label for label in known}
-
-    def __call__(self, label: str) -> str:
-        return self._spelling.setdefault(tidy(label).casefold(), tidy(label))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 from vidalign.errors import Faults, InputError, naming
 from vidalign.formats import files, finding
-from vidalign.formats.annotation import Annotation, tidy
+from vidalign.formats.annotation import Annotation
+from vidalign.formats.spelling import tidy
 from vidalign.formats.text import datasets, descriptions, elan, label_studio, native, plain, tables
 from vidalign.formats.times import CLOCK
 from vidalign.segments import Step

@@ -14,9 +14,10 @@ from vidalign.data.schema import Video
 from vidalign.errors import Faults, InputError
 from vidalign.formats import captions, files, finding, read_annotations
 from vidalign.formats import features as feature_files
-from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
+from vidalign.formats.annotation import Annotation
 from vidalign.formats.media.container import probe
 from vidalign.formats.sidecar import shared_origin
+from vidalign.formats.spelling import BACKGROUND_NAMES, Spellings
 from vidalign.pretrained import backbones
 from vidalign.segments import Timeline
 

@@ -9,10 +9,11 @@ from vidalign import metrics
 from vidalign.data.clips import Clip
 from vidalign.data.records import Records
 from vidalign.errors import InputError, naming
-from vidalign.formats.annotation import Annotation, Spellings
+from vidalign.formats.annotation import Annotation
 from vidalign.formats.files import PathLike, write_text
 from vidalign.formats.pages import report as report_page
 from vidalign.formats.scores import write_scores
+from vidalign.formats.spelling import Spellings
 from vidalign.segments import Timeline, equal_parts
 from vidalign.trained import TrainedAligner, TrainedChapterer, load_for
 

@@ -86,6 +86,8 @@ def _doubts(video: Video, others_speak: bool) -> list[str]:
     if video.features is not None:
         blank = int((~video.features.any(axis=1)).sum())
         doubts[f"has {blank} all-zero frames"] = blank > 0
-        doubts["has features that never change"] = bool((video.features == video.features[0]).all())
+        doubts["has features that never change"] = all(
+            np.array_equal(row, video.features[0]) for row in video.features
+        )
         doubts["has under 3 frames a step"] = len(video.features) < 3 * len(video.steps or ())
     return [doubt for doubt, holds in doubts.items() if holds]

@@ -8,8 +8,8 @@ from tqdm import tqdm
 
 from vidalign.errors import Faults
 from vidalign.formats import files, finding, writers
-from vidalign.formats.annotation import Spellings
 from vidalign.formats.readers import read_annotation
+from vidalign.formats.spelling import Spellings
 from vidalign.segments import Timeline
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,9 @@ from typing import Any
 from vidalign import metrics
 from vidalign.errors import Faults, InputError
 from vidalign.formats import files, finding, read_annotations
-from vidalign.formats.annotation import BACKGROUND_NAMES, Annotation, Spellings
+from vidalign.formats.annotation import Annotation
 from vidalign.formats.scores import scores_path, write_scores
+from vidalign.formats.spelling import BACKGROUND_NAMES, Spellings
 from vidalign.segments import Timeline
 
 _LENGTH_TOLERANCE = 0.1

@@ -15,9 +15,10 @@ from vidalign.config import DECODERS
 from vidalign.data.clips import Clip
 from vidalign.decoding.search import propose_orders
 from vidalign.errors import InputError, naming
-from vidalign.formats.annotation import Annotation, Spellings
+from vidalign.formats.annotation import Annotation
 from vidalign.formats.files import PathLike
 from vidalign.formats.readers import read_annotation
+from vidalign.formats.spelling import Spellings
 from vidalign.models.steps.aligner import Aligner
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.pooling import pool_array

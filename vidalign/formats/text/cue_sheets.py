@@ -3,7 +3,7 @@
 import html
 import re
 
-from vidalign.formats.annotation import tidy
+from vidalign.formats.spelling import tidy
 from vidalign.formats.times import stamp
 from vidalign.segments import Timeline
 

@@ -4,7 +4,8 @@ import logging
 import re
 
 from vidalign.errors import InputError, naming
-from vidalign.formats.annotation import Annotation, tidy
+from vidalign.formats.annotation import Annotation
+from vidalign.formats.spelling import tidy
 from vidalign.formats.text.plain import BULLET, LEADING_TIME
 from vidalign.formats.times import CLOCK, clock, parse_time
 from vidalign.segments import Step, Timeline

@@ -4,7 +4,8 @@ import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from vidalign.errors import InputError
-from vidalign.formats.annotation import Annotation, tidy
+from vidalign.formats.annotation import Annotation
+from vidalign.formats.spelling import tidy
 from vidalign.formats.times import parse_time
 from vidalign.segments import Step, Timeline
 

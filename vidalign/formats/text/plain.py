@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from vidalign import limits
 from vidalign.errors import InputError, naming
-from vidalign.formats.annotation import Annotation, tidy
+from vidalign.formats.annotation import Annotation
+from vidalign.formats.spelling import tidy
 from vidalign.formats.times import CLOCK, TIME, parse_time
 from vidalign.segments import Step, Timeline
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from vidalign.errors import InputError, naming
 from vidalign.formats import finding
-from vidalign.formats.annotation import Annotation, tidy
+from vidalign.formats.annotation import Annotation
+from vidalign.formats.spelling import tidy
 from vidalign.formats.times import TIME, parse_time
 from vidalign.segments import BACKGROUND, Step, Timeline
 
