@@ -213,6 +213,24 @@ def test_wrappers_train_in_model_fit(wrapper, xla, tmp_path):
     assert reloaded.evaluate(*data, verbose=0) == pytest.approx(model.evaluate(*data, verbose=0))
 
 
+@pytest.mark.parametrize("wrapper", ["loss", "layer"])
+def test_padding_may_lie_anywhere(wrapper):
+    def loss(rows, steps):
+        features = np.zeros((1, 12, 8), np.float32)
+        features[0, rows] = FEATURES[0, :9]
+        logits, steps = keras.layers.Masking()(features), tf.constant([steps])
+        if wrapper == "loss":
+            return float(layers.ReducedCTCLoss()(steps, logits))
+        layer = layers.ReducedCTC(2)
+        layer(logits, steps, features)
+        return float(layer.losses[0])
+
+    at_the_end = loss(range(9), [2, 1, -1])
+    assert np.isfinite(at_the_end)
+    assert loss(range(3, 12), [-1, 2, 1]) == pytest.approx(at_the_end)
+    assert loss([0, 1, 2, 3, 5, 6, 7, 8, 9], [2, 1, -1]) == pytest.approx(at_the_end)
+
+
 def test_the_label_prior_equals_a_sum_over_paths():
     logits = tf.constant(np.where(np.arange(12)[:, None] < 5, FEATURES[:, :, :3], np.nan))
     steps, counts, frames = [[2, 0, 0, 0, 0, 0], [1] * 6], [2, 6], [5, 5]

@@ -39,9 +39,8 @@ class DilatedConvStack(SequenceLayer):
             parts = zip(shifted(hidden, 3, 2**level), tf.split(taps.kernel, 3), strict=True)
             update = tf.add_n([rows @ kernel for rows, kernel in parts])
             kept = real
-            if training and self.drop.rate:
-                kept *= self.drop(
-                    tf.ones([tf.shape(real)[0], 1, self.width], real.dtype), training=True
-                )
+            if training and self.drop.rate:  # A dropped channel is gone for its whole video.
+                channels = tf.ones([tf.shape(real)[0], 1, self.width], real.dtype)
+                kept *= self.drop(channels, training=True)
             hidden += tf.nn.relu(tf.nn.bias_add(update, taps.bias)) * end_to_end(kept, margin)
         return side_by_side(hidden, inputs)

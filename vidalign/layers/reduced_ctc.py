@@ -16,8 +16,14 @@ from vidalign.ops.prior import loss_with_label_prior
 from vidalign.ops.similarity import cluster_similarity
 
 
-def _count(present: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(tf.cast(present, tf.int32), axis=1)
+def _packed(present: tf.Tensor, *sequences: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    """Each video's count of entries, and the sequences with their padding moved to the end.
+
+    Keras pads at the start unless told otherwise, and `Masking` also masks a blank frame midway.
+    """
+    present = tf.cast(present, tf.int32)
+    order = tf.argsort(present, direction="DESCENDING", stable=True)
+    return tf.reduce_sum(present, axis=1), *(tf.gather(x, order, batch_dims=1) for x in sequences)
 
 
 @serializable
@@ -40,10 +46,10 @@ class ReducedCTCLoss(keras.losses.Loss):
         return super().__call__(y_true, y_pred, sample_weight)
 
     def call(self, y_true: tf.Tensor, y_pred: tf.Tensor) -> tf.Tensor:
-        frames = _count(tf.reduce_any(y_pred != LOG_ZERO, axis=2))
-        steps = _count(y_true >= 0)
+        frames, logits = _packed(tf.reduce_any(y_pred != LOG_ZERO, axis=2), y_pred)
+        count, steps = _packed(y_true >= 0, y_true)
         loss = loss_with_label_prior if self.label_prior else reduced_ctc_loss
-        return loss(y_true, y_pred, steps, frames, blank_index=self.blank_index)
+        return loss(steps, logits, count, frames, blank_index=self.blank_index)
 
     def get_config(self) -> dict[str, Any]:
         own = {"blank_index": self.blank_index, "label_prior": self.label_prior}
@@ -78,8 +84,9 @@ class ReducedCTC(keras.layers.Layer):
         features: tf.Tensor,
         logits_mask: tf.Tensor | None = None,
     ) -> tf.Tensor:
-        frames = _count(tf.ones(tf.shape(logits)[:2]) if logits_mask is None else logits_mask)
-        count = _count(steps >= 0)
+        real = tf.ones(tf.shape(logits)[:2]) if logits_mask is None else logits_mask
+        frames, packed, features = _packed(real, logits, features)
+        count, steps = _packed(steps >= 0, steps)
         needed = count if self.blank_index is None else 2 * count + 1
         similarity = cluster_similarity(
             features, frames, size=self.cluster_size, method=self.method, min_clusters=needed
@@ -87,7 +94,7 @@ class ReducedCTC(keras.layers.Layer):
         loss = loss_with_label_prior if self.label_prior else reduced_ctc_loss
         losses = loss(
             steps,
-            logits,
+            packed,
             count,
             frames,
             similarity=similarity,

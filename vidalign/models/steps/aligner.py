@@ -59,9 +59,8 @@ class Aligner(TaskModel):
         self.encoder.build((None, None, self.standardize.width))
         self.classify = keras.layers.Dense(classes, name="classify", dtype="float32")
         self.classify.build((None, None, self.encoder.width))
-        self.guide = (
-            Guide(self.standardize.width, classes) if config.objective == "guided" else None
-        )
+        is_guided = config.objective == "guided"
+        self.guide = Guide(self.standardize.width, classes) if is_guided else None
         self.gap = 0 if self.guide is not None or config.blank else None
         """The class that fills gaps. With none, background is a step like any other."""
         self.decoder = None
