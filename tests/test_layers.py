@@ -127,7 +127,7 @@ def test_the_separable_stack_equals_the_keras_layers_that_hold_its_weights(kerne
 def test_attention_and_its_gradients_equal_keras(xla):
     random = np.random.default_rng(0)
     inputs = [tf.constant(random.normal(size=(2, n, 2, 4)), tf.float32) for n in (12, 7, 7)]
-    visible = tf.sequence_mask([7, 3])[:, None]
+    visible = tf.sequence_mask([7, 3])
 
     def ours(*inputs):
         heads = attend(*(tf.transpose(x, [0, 2, 3, 1]) for x in inputs), visible)
@@ -140,7 +140,7 @@ def test_attention_and_its_gradients_equal_keras(xla):
             total = tf.reduce_sum(output * FEATURES.reshape(2, 12, 2, 4))
         return [output, *tape.gradient(total, inputs)]
 
-    oracle = functools.partial(keras.ops.dot_product_attention, mask=visible[:, None])
+    oracle = functools.partial(keras.ops.dot_product_attention, mask=visible[:, None, None])
     found = tf.function(lambda: results(ours), jit_compile=xla)()
     for got, wanted in zip(found, results(oracle), strict=True):
         np.testing.assert_allclose(got, wanted, atol=1e-5)

@@ -27,5 +27,5 @@ def extract(
     found = finding.find(input, finding.VIDEO_SUFFIXES)
     chosen = finding.select(found, finding.read_ids(videos), input)
     arrays = extract_all(chosen, output, backbone, fps, beam)
-    logger.info("%s: features of %d videos", output, len(arrays))
+    logger.info("%s: has every video's features", output)
     return arrays

@@ -4,7 +4,8 @@ import keras
 import tensorflow as tf
 
 from vidalign.layers.base import SequenceLayer, Shape, as_weights, serializable, zero_padding
-from vidalign.ops.shifts import end_to_end, shifted, side_by_side
+from vidalign.ops.batch_norm import batch_norm
+from vidalign.ops.shifts import depthwise, end_to_end, side_by_side
 
 
 @serializable
@@ -57,22 +58,17 @@ class SeparableConvStack(SequenceLayer):
 
 
 def _convolve(rows: tf.Tensor, layer: keras.layers.SeparableConv1D) -> tf.Tensor:
-    taps = tf.unstack(tf.squeeze(layer.depthwise_kernel, 2))
-    spread = tf.add_n([x * tap for x, tap in zip(shifted(rows, len(taps)), taps, strict=True)])
+    spread = depthwise(rows, tf.convert_to_tensor(layer.depthwise_kernel))
     return spread @ tf.squeeze(layer.pointwise_kernel, 0)
 
 
 def _normalize(
     rows: tf.Tensor, real: tf.Tensor, norm: keras.layers.BatchNormalization, training: bool
 ) -> tf.Tensor:
-    values, mean, variance = tf.cast(rows, norm.dtype), norm.moving_mean, norm.moving_variance
-    if training and norm.trainable:
-        share = tf.cast(real, norm.dtype)
-        share /= tf.maximum(tf.reduce_sum(share), 1)
-        weighted = values * share
-        mean = tf.reduce_sum(weighted, axis=0)
-        variance = tf.maximum(tf.reduce_sum(weighted * values, axis=0) - mean**2, 0)
-        for moving, value in ((norm.moving_mean, mean), (norm.moving_variance, variance)):
-            moving.assign(moving + (1 - norm.momentum) * (value - moving))
-    scale = norm.gamma * tf.math.rsqrt(variance + norm.epsilon)
-    return tf.cast(tf.nn.bias_add(values * scale, norm.beta - mean * scale), rows.dtype)
+    if not (training and norm.trainable):
+        return norm(rows[None], training=False)[0]
+    values, real = tf.cast(rows, norm.dtype), tf.cast(real, norm.dtype)
+    normal, *statistics = batch_norm(values, real, norm.gamma, norm.beta, norm.epsilon)
+    for moving, value in zip((norm.moving_mean, norm.moving_variance), statistics, strict=True):
+        moving.assign(moving + (1 - norm.momentum) * (value - moving))
+    return tf.cast(normal, rows.dtype)

@@ -4,7 +4,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from vidalign.layers.base import Composite, SequenceLayer, Shape, serializable, zero_padding
+from vidalign.layers.base import (
+    Composite,
+    SequenceLayer,
+    Shape,
+    as_weights,
+    serializable,
+    zero_padding,
+)
 from vidalign.ops.attention import attend
 
 
@@ -50,7 +57,8 @@ class _Attention(Composite):
         self,
         inputs: tf.Tensor,
         source: tf.Tensor,
-        visible: tf.Tensor | None = None,
+        real: tf.Tensor | None = None,
+        causal: bool = False,
         training: bool = False,
     ) -> tf.Tensor:
         batch, time = tf.shape(inputs)[0], tf.shape(inputs)[1]
@@ -58,7 +66,7 @@ class _Attention(Composite):
             tf.reshape(tf.transpose(x, [0, 2, 1]), [batch, self.heads, self.head_width, -1])
             for x in (self.query(inputs), self.key(source), self.value(source))
         )
-        heads = attend(query, key, value, visible)
+        heads = attend(query, key, value, real, causal)
         heads = tf.reshape(heads, [batch, self.heads * self.head_width, time])
         update = self.merge(tf.transpose(heads, [0, 2, 1]))
         return _normalize(inputs + self.drop(update, training=training), self.norm)
@@ -110,19 +118,13 @@ class TransformerBlock(SequenceLayer):
     ) -> tf.Tensor:
         hidden = zero_padding(inputs, mask)
         if memory is None:
-            hidden = self.attentions[0](hidden, hidden, _as_keys(mask), training=training)
+            hidden = self.attentions[0](hidden, hidden, mask, training=training)
         else:
-            time = tf.range(tf.shape(hidden)[1])
-            causal = (time <= time[:, None])[None]
-            hidden = self.attentions[0](hidden, hidden, causal, training=training)
+            hidden = self.attentions[0](hidden, hidden, causal=True, training=training)
             memory = zero_padding(memory, memory_mask)
-            hidden = self.attentions[1](hidden, memory, _as_keys(memory_mask), training=training)
+            hidden = self.attentions[1](hidden, memory, memory_mask, training=training)
         update = self.drop(self.shrink(self.expand(hidden)), training=training)
-        return zero_padding(_normalize(hidden + update, self.norm), mask)
-
-
-def _as_keys(mask: tf.Tensor | None) -> tf.Tensor | None:
-    return None if mask is None else tf.cast(mask, tf.bool)[:, None]
+        return _normalize(hidden + update, self.norm) * as_weights(mask, hidden)
 
 
 @serializable

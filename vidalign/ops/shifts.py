@@ -3,6 +3,8 @@
 A batch's videos are laid end to end, with margins of zeros wide enough to keep them apart.
 """
 
+from collections.abc import Callable
+
 import tensorflow as tf
 
 
@@ -15,6 +17,21 @@ def shifted(rows: tf.Tensor, taps: int, dilation: int = 1) -> list[tf.Tensor]:
         rows if start == reach // 2 else tf.slice(padded, [start, 0], size)
         for start in range(0, reach + 1, dilation)
     ]
+
+
+@tf.custom_gradient
+def depthwise(rows: tf.Tensor, kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    """Convolves each channel with its own (taps, width, 1). Only the kernel's gradient is ours."""
+    image, layout = rows[None, None], {"strides": [1, 1, 1, 1], "padding": "SAME"}
+
+    def backward(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        to_image = tf.nn.depthwise_conv2d_backprop_input(
+            tf.shape(image), kernel[None], upstream[None, None], **layout
+        )
+        taps = [tf.reduce_sum(x * upstream, axis=0) for x in shifted(rows, kernel.shape[0])]
+        return tf.reshape(to_image, tf.shape(rows)), tf.stack(taps)[:, :, None]
+
+    return tf.squeeze(tf.nn.depthwise_conv2d(image, kernel[None], **layout), [0, 1]), backward
 
 
 def end_to_end(videos: tf.Tensor, margin: int) -> tf.Tensor:
