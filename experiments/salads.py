@@ -53,6 +53,7 @@ ROWS = {
     "timestamps_unlisted": Row(dataclasses.replace(_UNLISTED, timestamps=True), seeds=3),
     "frame_labels": Row(flags="--frame_labels", seeds=3),
     "no_motion": Row(flags="--nomotion"),
+    "accelerometer_no_motion": Row(Variant(accelerometer=True), "--nomotion"),
     "no_noise": Row(flags="--noise=0"),
     "seen_orders": Row(flags="--decoder=seen"),
     "background_unlisted": Row(_UNLISTED),
