@@ -53,6 +53,20 @@ vidalign.train({str(records)!r}, {str(tmp_path)!r}, strategy=strategy, accumulat
     same_as_one_device(tmp_path)
 
 
+def test_two_models_train_in_turn_on_several_devices(records, tmp_path):
+    python(f"""
+import functools, tensorflow as tf, vidalign
+(cpu,) = tf.config.list_physical_devices("CPU")
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+tf.config.list_physical_devices = lambda kind=None: [cpu, cpu] if kind == "GPU" else [cpu]
+mirrored = functools.partial(tf.distribute.MirroredStrategy, ["CPU:0", "CPU:1"])
+tf.distribute.MirroredStrategy = mirrored
+for encoder in ("conv", "transformer"):
+    vidalign.train("{records}", "{tmp_path}/" + encoder, encoder=encoder, epochs=1)
+""")
+    assert vidalign.load(tmp_path / "transformer").network.config.encoder == "transformer"
+
+
 def test_two_workers_resume_after_one_is_killed(records, same_as_one_device, tmp_path):
     def start():
         with (

@@ -1,5 +1,6 @@
 """The one training step, for one device, several GPUs or several machines."""
 
+import functools
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -15,10 +16,16 @@ from vidalign.training.optimizers import Optimizers
 
 def default_strategy() -> tf.distribute.Strategy:
     if "TF_CONFIG" in os.environ:
-        return tf.distribute.MultiWorkerMirroredStrategy()
+        return _only(tf.distribute.MultiWorkerMirroredStrategy)
     if len(tf.config.list_physical_devices("GPU")) > 1:
-        return tf.distribute.MirroredStrategy()
+        return _only(tf.distribute.MirroredStrategy)
     return tf.distribute.get_strategy()
+
+
+@functools.cache
+def _only(kind: type[tf.distribute.Strategy]) -> tf.distribute.Strategy:
+    """A second in one process would reuse the first's collective keys, and fail on a new model."""
+    return kind()
 
 
 class Step:
