@@ -98,9 +98,9 @@ def convert(
             planned = [dataclasses.replace(s, frames=footage[s.video.id]) for s in planned]
         written = write_records(output, planned, describe(planned, fps, backbone), faults, beam)
 
-    notes = [f"{len(written)} videos"]
+    notes = ["1 video" if len(written) == 1 else f"{len(written)} videos"]
     if timed := sum(Annotation(source.video.steps or ()).is_timed for source in planned):
-        notes.append(f"{timed} have timestamps, which training will use")
+        notes.append(f"training will use the timestamps of {timed}")
     if labels:
         notes.append("training will use only the labels' order, unless given --frame_labels")
     logger.info("%s: %s", output, "; ".join(notes))
