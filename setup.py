@@ -40,6 +40,7 @@ setup(
         "lazy-loader>=0.4",
         "numba>=0.61",
         "numpy>=2,<2.6",  # TensorFlow 2.22 fails to import under 2.6.
+        "platformdirs>=4",
         "rapidfuzz>=3",
         "scikit-learn>=1.5",
         "scipy>=1.13",

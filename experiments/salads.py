@@ -38,7 +38,10 @@ class Row:
 
 
 # The paper's ablation, cut to fit a CPU: 64 wide, shallow, pooled, and on a short fixed schedule.
-_LITERAL = "--objective=literal --nomotion --noise=0 --epochs=30 --decoder=beam"
+_LITERAL = (
+    "--objective=literal --rows_per_step=16 --nomotion --noreduce --noise=0 --epochs=30 "
+    "--decoder=beam"
+)
 _ENCODERS = {
     "blstm": "--encoder=blstm",
     "conv": "--encoder=conv",
@@ -52,6 +55,9 @@ ROWS = {
     "timestamps": Row(Variant(timestamps=True)),
     "timestamps_unlisted": Row(dataclasses.replace(_UNLISTED, timestamps=True), seeds=3),
     "frame_labels": Row(flags="--frame_labels", seeds=3),
+    "one_order": Row(Variant(one_order=True), seeds=3),
+    "one_timed": Row(Variant(timed=1)),
+    "no_draft": Row(flags="--nodraft"),
     "no_motion": Row(flags="--nomotion"),
     "accelerometer_no_motion": Row(Variant(accelerometer=True), "--nomotion"),
     "no_noise": Row(flags="--noise=0"),

@@ -23,6 +23,10 @@ class Variant:
     spliced: bool = False
     rate: float = 1
     """Above 1, each frame is repeated; below, frames are dropped."""
+    one_order: bool = False
+    """Only the videos that have every step, recut to one order, with no background."""
+    timed: int = 0
+    """How many training videos, first by id, have their times given."""
 
 
 def write_records(data: Path, variant: Variant, split: int, part: str, output: Path) -> None:
@@ -34,6 +38,9 @@ def write_records(data: Path, variant: Variant, split: int, part: str, output: P
     for video in read_ids(data / "splits" / f"{part}.split{split}.bundle") or ():
         labels = np.array((data / "groundTruth" / f"{video}.txt").read_text().split())
         videos[video] = np.load(source / f"{video}.npy").T, labels
+    if variant.one_order:
+        videos = _in_one_order(videos, np.random.default_rng(split))
+    timed = sorted(videos)[: variant.timed] if part == "train" else []
     idle = [
         features[int(run.start) : int(run.end)]
         for features, labels in videos.values()
@@ -56,12 +63,25 @@ def write_records(data: Path, variant: Variant, split: int, part: str, output: P
             else run.label
             for run in runs
         ]
+        if video in timed:
+            steps = [f"{run.label} @ {run.start}-{run.end}" for run in runs]
         np.save(folders["features"] / f"{video}.npy", features)
         (folders["steps"] / f"{video}.txt").write_text("\n".join(steps))
         (folders["labels"] / f"{video}.txt").write_text("\n".join(labels))
     vidalign.convert(
         output, features=folders["features"], steps=folders["steps"], labels=folders["labels"]
     )
+
+
+def _in_one_order(videos: dict[str, Arrays], random: np.random.Generator) -> dict[str, Arrays]:
+    """A step that was done in several goes is joined into one."""
+    every = {label for _, labels in videos.values() for label in labels} - {BACKGROUND}
+    order, recut = random.permutation(sorted(every)), {}
+    for video, (features, labels) in videos.items():
+        if every <= {*labels}:
+            kept = np.concatenate([np.flatnonzero(labels == step) for step in order])
+            recut[video] = features[kept], labels[kept]
+    return recut
 
 
 def _splice(video: Arrays, idle: list[np.ndarray], random: np.random.Generator) -> Arrays:

@@ -36,7 +36,7 @@ FLAGS = {
     "beam": Flag("Run on Apache Beam, with these pipeline options, such as '--runner=...'."),
     "chapters": Flag("Files of `M:SS Title` lines, or videos that have chapter marks."),
     "checkpoint_seconds": Flag("Between checkpoints. It may change on resuming. [60]", float),
-    "corrections": Flag("Files from the review page. Each replaces its video's steps or chapters."),
+    "corrections": Flag("Timed files, named for their videos. Each replaces its video's list."),
     "count": Flag("The number of chapters. Default: what suits the video.", int),
     "decoder": Flag(f"One of {', '.join(config.DECODERS)}. Default: the run's own."),
     "features": Flag("A video or its .npy features, or a folder of either."),
@@ -46,6 +46,7 @@ FLAGS = {
     ),
     "fps": Flag("Feature rows per second, so that times can be in seconds.", float),
     "input": Flag("A video or its .npy features, or a folder of either."),
+    "keep_features": Flag("Keep the videos' features for the next time, as train does.", bool),
     "keep_frames": Flag("Store the videos' frames too, for train --finetune.", bool),
     "labels": Flag("The true timing, such as files with a label per frame. Scoring needs it."),
     "layout": Flag("time_first or time_last, for arrays whose time axis is not clear."),
@@ -57,7 +58,7 @@ FLAGS = {
     "records": Flag("A folder that convert wrote."),
     "report": Flag("An .html file for the worst videos and a confusion matrix."),
     "speech": Flag("Captions (.srt, .vtt, .json3, Whisper .json) or a video, or their folder."),
-    "steps": Flag("A file with one step a line, or a folder of them."),
+    "steps": Flag("A file with one step a line, for every video, or a folder with a file each."),
     "task": Flag("steps compares labels; chapters ignores them. Default: what the files suggest."),
     "text_model": Flag(f"With no model: a BERT checkpoint. Default: {config.TEXT_MODEL}."),
     "truth": Flag("True labels or segments. The html, svg and png formats show them."),
@@ -66,9 +67,10 @@ FLAGS = {
 }
 _SCORES = {"output": Flag("A .json file for the scores.")}
 _BACKBONE = Flag(
-    "For videos: resnet18 (the default), resnet50, thumbnail, hub:HANDLE or FILE.safetensors. "
-    "Add @112 for smaller frames."
+    "For videos: motion (the default for steps), resnet18, resnet50, thumbnail, hub:HANDLE or "
+    "FILE.safetensors. Add @112 for another size of frame."
 )
+_FPS = Flag("Feature rows per second. Default for videos: what their steps need.", float)
 
 
 def _settings(task: type[config.Config]) -> dict[str, Flag]:
@@ -84,9 +86,9 @@ def _settings_by_task() -> dict[str, dict[str, Flag]]:
     steps, chapters = _settings(config.AlignerConfig), _settings(config.ChapterConfig)
     shared = {name: flag for name, flag in steps.items() if chapters.get(name) == flag}
     return {
-        "For any records": shared,
-        "For records of steps": {k: flag for k, flag in steps.items() if k not in shared},
-        "For records of chapters": {k: flag for k, flag in chapters.items() if k not in shared},
+        "For any task": shared,
+        "For steps": {k: flag for k, flag in steps.items() if k not in shared},
+        "For chapters": {k: flag for k, flag in chapters.items() if k not in shared},
     }
 
 
@@ -105,21 +107,21 @@ VERBS = {
             "input": Flag("A video, or a folder of them."),
             "output": Flag("The folder for the .npy files."),
             "backbone": _BACKBONE,
-            "fps": Flag("Feature rows per second. Default: the backbone's, 5 for ResNets.", float),
+            "fps": Flag("Feature rows per second. Default: the backbone's, mostly 5.", float),
         },
     ),
     "convert": Verb(
         "Turn your files into TFRecords.",
         "output",
         "features steps labels chapters speech corrections videos fps layout background "
-        "backbone keep_frames beam",
-        {"output": Flag("The records folder to write."), "backbone": _BACKBONE},
+        "backbone keep_frames keep_features beam",
+        {"output": Flag("The records folder to write."), "backbone": _BACKBONE, "fps": _FPS},
     ),
     "train": Verb(
-        "Train on records. Run it again to resume.",
-        "records output",
-        "checkpoint_seconds",
-        {"output": Flag("The run folder to write.")},
+        "Train on --input with --steps, or on --records. Run it again to resume.",
+        "output",
+        "input steps corrections videos fps layout backbone background records checkpoint_seconds",
+        {"output": Flag("The run folder to write."), "backbone": _BACKBONE, "fps": _FPS},
         _settings_by_task(),
     ),
     "evaluate": Verb(

@@ -6,6 +6,7 @@ share, and memory holds a few batches however large the data set is.
 """
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -30,18 +31,26 @@ class Examples:
 
     @classmethod
     def cache(cls, examples: Iterable[Example], folder: str) -> "Examples":
+        return cls._written(examples, (storage.join(folder, str(i)) for i in itertools.count()))
+
+    def rewritten(self, examples: Iterable[Example]) -> "Examples":
+        """The same videos, in the same order, with other values. This object is then stale."""
+        return self._written(examples, self.paths)
+
+    @classmethod
+    def _written(cls, examples: Iterable[Example], targets: Iterable[str]) -> "Examples":
         paths, lengths = [], []
         specs: dict[str, tf.TensorSpec] = {}
-        for index, example in enumerate(examples):
+        for path, example in zip(targets, examples, strict=False):
             tensors = {key: tf.convert_to_tensor(value) for key, value in example.items()}
             for key, tensor in tensors.items():
                 spec = tf.TensorSpec.from_tensor(tensor)
                 specs[key] = spec.most_specific_common_supertype([specs.get(key, spec)])
             packed = [tf.io.serialize_tensor(tensors[key]) for key in specs]
-            paths.append(storage.join(folder, str(index)))
+            paths.append(path)
             lengths.append(int(example["length"]))
-            with storage.os_errors(folder):
-                tf.io.write_file(paths[-1], tf.io.serialize_tensor(packed))
+            with storage.os_errors(path):
+                tf.io.write_file(path, tf.io.serialize_tensor(packed))
         return cls(np.array(paths), np.array(lengths), specs)
 
     def __len__(self) -> int:

@@ -16,16 +16,17 @@ from vidalign.formats.media.frames import read_frames
 from vidalign.formats.sidecar import SUFFIX, Sidecar
 from vidalign.pretrained.backbones import Backbone, shared_backbone
 
-_FRAMES_PER_BATCH = 16
+_FRAMES_PER_BATCH = 32
 
 
 def read_clips(path: Path, backbone: Backbone, fps: float) -> Iterator[np.ndarray]:
-    """Batches of (rows, clip, size, size, 3) pixels. A last, partial clip repeats its end."""
-    clip = backbone.clip
-    frames = read_frames(path, fps * clip, backbone.size)
+    """Batches of clips for the backbone. The first and last frames fill in past the video."""
+    clip, lead = backbone.clip, backbone.lead
+    frames, before = read_frames(path, fps * clip, backbone.size), None
     while batch := list(itertools.islice(frames, max(_FRAMES_PER_BATCH // clip, 1) * clip)):
-        batch += batch[-1:] * (-len(batch) % clip)
-        yield np.reshape(batch, (-1, clip, *batch[0].shape))
+        batch = (before or batch[:1] * lead) + batch + batch[-1:] * (-len(batch) % clip)
+        before = batch[len(batch) - lead :]
+        yield np.array([batch[i : i + lead + clip] for i in range(0, len(batch) - lead, clip)])
 
 
 def features_of(batches: Iterable[np.ndarray], backbone: Backbone) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Picks the reader for a file of steps, labels, chapters or results."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -53,6 +54,21 @@ def read_annotation(source: files.PathLike, video: str, kind: str = "steps") -> 
     if len(found) == 1 and Path(source).is_file():
         return next(iter(found.values()))
     return finding.select(found, [video], source)[video]
+
+
+def with_shared_list(
+    found: dict[str, Annotation], source: files.PathLike, videos: Collection[str]
+) -> dict[str, Annotation]:
+    """What was `found` in `source`, for these videos. A file that names no video serves all."""
+    name = finding.file_id(Path(source))
+    if not (Path(source).is_file() and found.keys() == {name}):
+        return found
+    if found[name].is_timed and len(videos) > 1:
+        raise InputError(
+            f"{source}: has times, which cannot hold for {len(videos)} videos; "
+            "take them out, and give each timed video a file of its own name"
+        )
+    return dict.fromkeys(videos, found[name])
 
 
 def _read(path: Path, kind: str) -> dict[str, Annotation]:

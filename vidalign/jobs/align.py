@@ -9,7 +9,7 @@ from vidalign.errors import InputError
 from vidalign.formats import files, finding, read_annotations
 from vidalign.formats.annotation import Annotation
 from vidalign.formats.media.container import probe
-from vidalign.formats.readers import read_annotation
+from vidalign.formats.readers import read_annotation, with_shared_list
 from vidalign.jobs.pairing import pair_speech
 from vidalign.jobs.results import produce
 from vidalign.segments import Timeline
@@ -72,4 +72,5 @@ def align(
 def _step_lists(source: files.PathLike, videos: Mapping[str, Path]) -> dict[str, Annotation]:
     if len(videos) == 1:
         return {video: read_annotation(source, video) for video in videos}
-    return finding.select(read_annotations(source, videos=videos), videos, source)
+    found = with_shared_list(read_annotations(source, videos=videos), source, videos)
+    return finding.select(found, videos, source)

@@ -6,16 +6,18 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from vidalign.data import sources
+from vidalign.data import kept, sources
 from vidalign.data.conversion import describe, write_records
 from vidalign.data.extraction import extract_all
+from vidalign.data.rates import rate_for
 from vidalign.data.records import Records
 from vidalign.data.schema import Video
 from vidalign.errors import Faults, InputError
 from vidalign.formats import captions, files, finding, read_annotations
 from vidalign.formats import features as feature_files
 from vidalign.formats.annotation import Annotation
-from vidalign.formats.media.container import probe
+from vidalign.formats.media.container import Facts, probe
+from vidalign.formats.readers import with_shared_list
 from vidalign.formats.sidecar import shared_origin
 from vidalign.formats.spelling import BACKGROUND_NAMES, Spellings
 from vidalign.pretrained import backbones
@@ -39,12 +41,14 @@ def convert(
     background: Collection[str] = BACKGROUND_NAMES,
     backbone: str | None = None,
     keep_frames: bool = False,
+    keep_features: bool = False,
     beam: str | None = None,
 ) -> Records:
     """Writes a records folder, or names every bad video and leaves the output as it was.
 
-    `features` may be video files, which are then extracted. A video with labels but no steps
-    takes its steps from the order of the labels. A file in `corrections` takes the place of its
+    `features` may be video files, which are then extracted; `keep_features` saves that work for
+    the next time. One list in `steps` serves every video. A video with labels but no steps takes
+    its steps from the order of the labels. A file in `corrections` takes the place of its
     video's steps or chapters. `beam` is as for `extract`.
     """
     for_steps = features and (steps or labels) and not (chapters or speech)
@@ -63,12 +67,16 @@ def convert(
             return found
         return {video: one.as_classes().respelled(spelling) for video, one in found.items()}
 
+    needs_videos = keep_frames or backbone is not None
+    found = feature_files.find(features, needs_videos) if features else {}
     lists, truths = read(chapters or steps, kind), read(labels, "labels")
     corrected = read(corrections, kind)
+    if steps:
+        lists = with_shared_list(lists, steps, ids or found)
     lists |= corrected
-    annotations, needs_videos = truths | lists, keep_frames or backbone is not None
+    annotations = truths | lists
     caption_files = captions.find(speech, annotations) if speech else {}
-    found = feature_files.find(features, needs_videos) if features else caption_files
+    found = found or caption_files
     sides = Path(features or speech or ""), Path(chapters or steps or labels or "")
     if ids is None:
         ids = sorted(_expected(found, annotations, sides, kind) | corrected.keys())
@@ -77,12 +85,19 @@ def convert(
         v: path for v, path in paths.items() if features and not feature_files.is_array(path)
     }
     if needs_videos and footage != paths:
-        raise InputError("--backbone and --keep_frames need video files in --features")
+        raise InputError("--backbone and --keep_frames need video files, not features")
 
     with tempfile.TemporaryDirectory(prefix="vidalign-") as scratch:
         if footage:
-            _check_before_extracting(footage, faults)
-            paths |= extract_all(footage, scratch, backbone or backbones.DEFAULT, fps, beam)
+            facts = _probe_all(footage, faults)
+            usual = backbones.STILL if chapters or keep_frames else backbones.DEFAULT
+            backbone = backbone or usual
+            if fps is None and backbones.sees_motion(backbone) and footage == paths:
+                fps = rate_for(facts, sum(len(annotations[video].steps) for video in footage))
+            if keep_features:
+                paths |= kept.extract_all(footage, backbone, fps)
+            else:
+                paths |= extract_all(footage, scratch, backbone, fps, beam)
         by_id = {video: sources.Source(Video(video)) for video in paths}
         if features:
             backbone, fps = shared_origin(paths, fps)
@@ -103,7 +118,7 @@ def convert(
         notes.append(f"training will use the timestamps of {timed}")
     if labels:
         notes.append("training will use only the labels' order, unless given --frame_labels")
-    logger.info("%s: %s", output, "; ".join(notes))
+    logger.info("converted %s", "; ".join(notes))
     return written
 
 
@@ -117,12 +132,14 @@ def _expected(
     return either & {*annotated} if kind == "chapters" else either
 
 
-def _check_before_extracting(footage: Mapping[str, Path], faults: Faults) -> None:
+def _probe_all(footage: Mapping[str, Path], faults: Faults) -> list[Facts]:
     """Extraction is slow and a fault would waste it, so it waits for sound lists and files."""
+    facts = []
     for path in footage.values():
         with faults.of(path):
-            probe(path)
+            facts.append(probe(path))
     faults.raise_any()
+    return facts
 
 
 def _pair(

@@ -1,8 +1,9 @@
-"""Records to a run folder."""
+"""Videos or records to a run folder."""
 
 import contextlib
 import logging
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import keras
@@ -10,10 +11,13 @@ import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
+from vidalign.config import AlignerConfig
 from vidalign.data.batches import Example, Examples
 from vidalign.data.records import Records
 from vidalign.errors import InputError, naming
 from vidalign.formats.files import PathLike
+from vidalign.formats.finding import Ids
+from vidalign.jobs.convert import convert
 from vidalign.models.base import TaskModel
 from vidalign.trained import load
 from vidalign.training.loop import Trainer
@@ -24,25 +28,58 @@ logger = logging.getLogger(__name__)
 
 
 def train(
-    records: PathLike,
-    output: PathLike,
+    records: PathLike | None = None,
+    output: PathLike | None = None,
     *,
+    input: PathLike | None = None,
+    steps: PathLike | None = None,
+    corrections: PathLike | None = None,
+    videos: Ids = None,
+    fps: float | None = None,
+    layout: str | None = None,
+    backbone: str | None = None,
+    background: Collection[str] | None = None,
     checkpoint_seconds: float = 60,
     strategy: tf.distribute.Strategy | None = None,
     **options: Any,
 ) -> Any:
-    """Trains the model for the records' task, and returns it. Called again, it resumes.
+    """Trains a model, and returns it. Called again, it resumes.
+
+    Give it `records`, or else `input` and `steps`. Those and the arguments up to `background`
+    mean what they do for `convert`, and the videos' features are kept for the next time.
 
     The options are the fields of the task's class in `vidalign.config`. With no `strategy`, it
     uses the workers in TF_CONFIG, or else every GPU.
     """
-    data, strategy = Records.open(records), strategy or default_strategy()
+    raw = {"steps": steps, "corrections": corrections, "videos": videos, "fps": fps}
+    raw |= {"layout": layout, "backbone": backbone, "background": background}
+    given: dict[str, Any] = {name: value for name, value in raw.items() if value is not None}
+    if output is None or bool(records) == bool(input) or (input and not steps):
+        raise InputError("expected --output, and either --input with --steps, or --records")
+    if records and given:
+        raise InputError(f"--{next(iter(given))} goes with --input; records get it from convert")
+    strategy = strategy or default_strategy()  # Workers must meet before TensorFlow does any work.
+    if records:
+        return _train(Records.open(records), output, options, strategy, checkpoint_seconds)
+    given["keep_frames"] = AlignerConfig.from_options(options).finetune
+    with tempfile.TemporaryDirectory(prefix="vidalign-") as scratch:
+        data = convert(scratch, features=input, keep_features=True, **given)
+        return _train(data, output, options, strategy, checkpoint_seconds)
+
+
+def _train(
+    data: Records,
+    output: PathLike,
+    options: dict[str, Any],
+    strategy: tf.distribute.Strategy,
+    checkpoint_seconds: float,
+) -> Any:
     model_type = MODELS[data.contents.task]
     config = model_type.config_type.from_options(options)
     workers = isinstance(strategy, tf.distribute.MultiWorkerMirroredStrategy)
     run = Run(output, is_chief=not workers or strategy.extended.should_checkpoint)
     with run.claimed() as cache:
-        run.check_same_job(config, data)
+        config = run.config_for(config, data)
         if run.has(LEARNED):
             logger.info("%s: is already trained", output)
             return load(output)
@@ -54,7 +91,7 @@ def train(
         parts = examples.subset(kept), examples.subset(held_out)
         run.begin(config, data)
         gpus = len(tf.config.get_visible_devices("GPU"))
-        logger.info("training on %d videos; GPUs found: %d", len(kept), gpus)
+        logger.info("videos to train on: %d; GPUs found: %d", len(kept), gpus)
         with strategy.scope():
             trainer = Trainer(model, *parts, run)
         try:
@@ -63,7 +100,7 @@ def train(
             raise InputError("out of memory or disk; --accumulate needs less memory") from error
         except (tf.errors.UnavailableError, tf.errors.AbortedError) as error:
             raise InputError("lost a worker; start them all again to resume") from error
-        run.complete(model, model.finish(*parts))
+        run.complete(model, model.finish(trainer.examples, trainer.held_out))
         if workers:  # The others wait here until the chief has written the run.
             strategy.reduce("SUM", strategy.run(lambda: tf.constant(0.0)), axis=None)
     logger.info("%s: is trained; pass it as --model", output)

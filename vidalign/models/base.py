@@ -38,6 +38,10 @@ class TaskModel(keras.Model):
         """Sets starting weights from the training data."""
         raise NotImplementedError
 
+    def ready(self, examples: Examples, held_out: Examples) -> tuple[Examples, Examples]:
+        """Does the work on the videos that needs those weights."""
+        return examples, held_out
+
     def losses_of(
         self, batch: Batch, progress: tf.Tensor, training: bool
     ) -> tuple[tf.Tensor, Tallies]:

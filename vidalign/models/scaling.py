@@ -16,6 +16,12 @@ def mean_and_deviation(videos: Iterable[np.ndarray]) -> tuple[np.ndarray, np.nda
     return mean, np.sqrt((squares / count - mean**2).clip(0))
 
 
-def usable_scale(scale: np.ndarray) -> np.ndarray:
-    """A channel that never varied in training must not explode when it does later."""
-    return scale.clip(1e-3 * np.median(scale[scale > 0]) if scale.any() else 1)
+def varies(mean: np.ndarray, deviation: np.ndarray) -> np.ndarray:
+    """Which channels change by more than rounding does."""
+    return deviation > 1e-6 * np.abs(mean)
+
+
+def usable_scale(scale: np.ndarray, live: np.ndarray) -> np.ndarray:
+    """What to divide by. Nothing was learned of a channel that never varied, so it is silenced."""
+    floor = 1e-3 * np.median(scale[live]) if live.any() else 1
+    return np.where(live, scale.clip(floor), np.inf)

@@ -10,9 +10,11 @@ import tensorflow as tf
 
 from vidalign.errors import InputError, first_line
 from vidalign.layers import HubI3D, SlowFast
-from vidalign.pretrained import resnets
+from vidalign.pretrained import motion, resnets
 
-DEFAULT = "resnet18"
+DEFAULT = "motion"
+STILL = "resnet18"
+"""The default for chapters, which change with the subject, and for training a backbone."""
 
 _IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _KINETICS = (0.45,) * 3, (0.225,) * 3
@@ -20,8 +22,9 @@ _AS_IS = (0.0,) * 3, (1.0,) * 3
 
 
 class Backbone(keras.layers.Layer):
-    """Maps (rows, clip, size, size, 3) uint8 to (rows, width). Clips never overlap.
+    """Maps (rows, lead + clip, size, size, 3) uint8 to (rows, width).
 
+    A row has `clip` frames of its own, after the last `lead` frames of the row before.
     Its `label` is the name, with a file's checksum added, and is what records and runs keep.
     """
 
@@ -33,13 +36,14 @@ class Backbone(keras.layers.Layer):
         clip: int,
         fps: float,
         scaling: tuple[tuple[float, ...], ...],
+        lead: int = 0,
     ) -> None:
         super().__init__(name="backbone", dtype="float32")
         self.label, self.network, self.scaling = label, network, scaling
-        self.size, self.clip, self.fps = size, clip, fps
+        self.size, self.clip, self.lead, self.fps = size, clip, lead, fps
         self.width = 3 * size**2 if network is None else network.width
         self.built = True
-        signature = [tf.TensorSpec([None, clip, size, size, 3], tf.uint8)]
+        signature = [tf.TensorSpec([None, lead + clip, size, size, 3], tf.uint8)]
         self.features = tf.function(self.call, input_signature=signature, autograph=False)
 
     def call(self, clips: tf.Tensor) -> tf.Tensor:
@@ -53,13 +57,16 @@ class Backbone(keras.layers.Layer):
 
 
 def open_backbone(label: str) -> Backbone:
-    """Opens resnet18, resnet50, thumbnail, hub:HANDLE or FILE.safetensors. @112 sets the size."""
+    """Opens one by name, as docs/video.md lists them. @112 after the name sets the size."""
     parts = re.fullmatch(r"(.*?)(@[1-9]\d{0,2})?(#[0-9a-f]{16})?", label, re.S)
     assert parts
     name, sized, checksum = parts.groups("")
     size = int(sized[1:] or 224)
     if name == "thumbnail":
         return Backbone(name + sized, None, int(sized[1:] or 8), 1, 5.0, _AS_IS)
+    if name == "motion":
+        seeing = motion.LookAndMotion(resnets.imagenet_res3d(18))
+        return Backbone(name + sized, seeing, int(sized[1:] or 128), 2, 5.0, _IMAGENET, lead=1)
     if name in ("resnet18", "resnet50"):
         image_network = resnets.imagenet_res3d(int(name[-2:]), name="network")
         return Backbone(name + sized, image_network, size, 1, 5.0, _IMAGENET)
@@ -71,7 +78,7 @@ def open_backbone(label: str) -> Backbone:
             raise InputError(f"{name}: could not be loaded as a video model ({cause})") from error
     if not (name.endswith(".safetensors") and Path(name).is_file()):
         raise InputError(
-            f"{name}: expected the backbone resnet18, resnet50, thumbnail, hub:HANDLE, "
+            f"{name}: expected the backbone motion, resnet18, resnet50, thumbnail, hub:HANDLE, "
             "or a .safetensors file that exists"
         )
     with Path(name).open("rb") as file:
@@ -93,6 +100,19 @@ def shared_backbone(label: str) -> Backbone:
 @functools.lru_cache(maxsize=1)
 def _opened(label: str, modified: int) -> Backbone:
     return open_backbone(label)
+
+
+def sees_motion(label: str) -> bool:
+    return label.partition("@")[0] == "motion"
+
+
+def can_be_trained(label: str) -> bool:
+    return not (label.startswith(("hub:", "thumbnail")) or sees_motion(label))
+
+
+def parts_of(label: str | None, width: int) -> tuple[int, ...]:
+    """The widths of the runs of channels that measure one kind of thing."""
+    return motion.PARTS if label and sees_motion(label) else (width,)
 
 
 def same_weights(first: str, second: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from vidalign.data import extraction
+from vidalign.data import extraction, kept
 from vidalign.data.clips import Clip
 from vidalign.data.records import Contents
 from vidalign.data.schema import Video
@@ -51,7 +51,8 @@ class Reader:
             if not features.is_array(path):
                 backbone = self._open_backbone()
                 assert self.contents.fps
-                return Clip.of_video(path, backbone, self.contents.fps)
+                make = kept.video_features if self.tuned is None else extraction.video_features
+                return Clip(video, make(path, backbone, self.contents.fps), self.contents.fps)
             if self.tuned is not None:
                 raise InputError("this model trained its own backbone, so it needs the video")
             fps = self.check_origin(*shared_origin({video: path}, fps))

@@ -44,8 +44,9 @@ class Trainer:
     def fit(self, names: Sequence[str], checkpoint_seconds: float) -> None:
         """`names` are the examples' video ids."""
         schedule = self.schedule
-        if not self.run.resume(self.state):
-            self.model.adapt(self.examples)
+        self.model.adapt(self.examples)
+        self.examples, self.held_out = self.model.ready(self.examples, self.held_out)
+        self.run.resume(self.state)
         batches = self.step.batches(self.examples, self.plan())
         due = time.monotonic() + checkpoint_seconds
         quiet = {} if self.run.is_chief else {"disable": True}

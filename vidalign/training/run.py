@@ -23,13 +23,15 @@ from vidalign.models.base import TaskModel
 from vidalign.models.chapters.chapterer import Chapterer
 from vidalign.models.steps.aligner import Aligner
 
-FORMAT = 1
+FORMAT = 2
 MODELS: dict[str, type[TaskModel]] = {"steps": Aligner, "chapters": Chapterer}
 
 SETTINGS, LEARNED = "run.json", "learned.json"
 WEIGHTS, CHECKPOINT = "weights.npz", "checkpoint.npz"
 _CACHE = ".vidalign-cache"
 _EARLIER_CHECKPOINT = "checkpoint-earlier.npz"
+_FIXED_IN_FORMAT_1 = {"steps": {"rows_per_step": 16, "reduce": False, "draft": False}}
+"""Settings that format 1 did not store, by task."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,25 +48,34 @@ class Run:
 
     def settings(self) -> tuple[Config, Contents, list[int]]:
         """The config, the data's contents, and the checksums of the records."""
-        saved = storage.read_versioned(self.folder, SETTINGS, FORMAT, "make a run with train")
+        saved = self._saved()
         try:
             contents = Contents(**saved["contents"])
-            return MODELS[contents.task].config_type(**saved["config"]), contents, saved["records"]
+            options = _FIXED_IN_FORMAT_1.get(contents.task, {}) | saved["config"]
+            return MODELS[contents.task].config_type(**options), contents, saved["records"]
         except (KeyError, TypeError) as error:
             raise InputError(f"{self.path(SETTINGS)}: is damaged") from error
 
-    def check_same_job(self, config: Config, records: Records) -> None:
-        """Refuses a folder that holds another job, or anything else that could be overwritten."""
+    def _saved(self) -> dict[str, Any]:
+        return storage.read_versioned(self.folder, SETTINGS, FORMAT, "make a run with train")
+
+    def config_for(self, config: Config, records: Records) -> Config:
+        """The settings to train with: the folder's own, if it already holds this job.
+
+        Refuses a folder that holds another job, or anything else that could be overwritten.
+        """
         if not self.has(SETTINGS):
             if any(self.has(name) for name in (WEIGHTS, CHECKPOINT, LEARNED)):
                 raise InputError(f"{self.folder}: holds a model but no {SETTINGS}; choose another")
-            return
+            return config
         saved, contents, checksums = self.settings()
         if (contents, checksums) != (records.contents, records.checksums):
-            raise InputError(f"{self.folder}: was trained on other records; choose another output")
+            raise InputError(
+                f"{self.folder}: was trained on other records or videos; choose another output"
+            )
         changed = [
             f"--{name}={value}"
-            for name, value in vars(saved).items()
+            for name, value in self._saved()["config"].items()
             if value != getattr(config, name)
         ]
         if changed:
@@ -72,11 +83,12 @@ class Run:
                 f"{self.folder}: was started with {' '.join(changed)}; "
                 "pass the same flags to resume, or choose another output"
             )
+        return saved
 
     def begin(self, config: Config, records: Records) -> None:
         settings = {"config": vars(config), "contents": vars(records.contents)}
         document = {"format": FORMAT, **settings, "records": records.checksums}
-        if self.is_chief:
+        if self.is_chief and not self.has(SETTINGS):
             storage.write_json(self.path(SETTINGS), document)
 
     @contextlib.contextmanager
@@ -113,14 +125,14 @@ class Run:
                 tf.io.gfile.rename(self.path(CHECKPOINT), self.path(_EARLIER_CHECKPOINT), True)
             self.save(CHECKPOINT, variables)
 
-    def resume(self, variables: Mapping[str, keras.Variable]) -> bool:
+    def resume(self, variables: Mapping[str, keras.Variable]) -> None:
+        """Restores the newest checkpoint, if there is one."""
         for name in filter(self.has, (CHECKPOINT, _EARLIER_CHECKPOINT)):
             try:
                 self.restore(name, variables)
             except InputError as error:
                 raise InputError(f"{error}; delete it to resume from what came before") from error
-            return True
-        return False
+            return
 
     def complete(self, model: TaskModel, learned: dict[str, Any]) -> None:
         if self.is_chief:

@@ -16,7 +16,7 @@ from vidalign.errors import InputError
 from vidalign.models.base import Serving, Tallies, TaskModel
 from vidalign.models.chapters.cues import CUES, on_grid
 from vidalign.models.chapters.grid import Grid, size_for
-from vidalign.models.scaling import mean_and_deviation, usable_scale
+from vidalign.models.scaling import mean_and_deviation, usable_scale, varies
 from vidalign.pretrained.text import TextTower, shared_tower
 from vidalign.segments import Timeline
 from vidalign.speech.markers import without_markers
@@ -136,7 +136,7 @@ class Chapterer(TaskModel):
         if self.picture_width:
             centre, deviation = mean_and_deviation(example["picture"] for example in examples)
             self.centre.assign(centre)
-            self.scale.assign(usable_scale(deviation))
+            self.scale.assign(usable_scale(deviation, varies(centre, deviation)))
         count, targets = examples.lengths.sum(), sum(x["target"].sum() for x in examples)
         self.classify.bias.assign([0, np.log((targets + 1) / (count - targets + 1))])
         if self.config.warm_start:

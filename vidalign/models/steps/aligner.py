@@ -18,23 +18,28 @@ from vidalign.decoding.durations import TYPICAL_SPREAD
 from vidalign.errors import InputError
 from vidalign.formats.annotation import Annotation
 from vidalign.models.base import Serving, Tallies, TaskModel
+from vidalign.models.steps import variety
+from vidalign.models.steps.components import Components
+from vidalign.models.steps.draft.targets import Drafter
 from vidalign.models.steps.encoders import ENCODERS, heads
 from vidalign.models.steps.guide import Guide
 from vidalign.models.steps.pixels import backbone_features
-from vidalign.models.steps.standardize import Standardize
-from vidalign.models.steps.supervision import allowed_steps
+from vidalign.models.steps.standardize import Disturb, Standardize
+from vidalign.models.steps.supervision import allowed_steps, timed_spans
 from vidalign.ops import pooling
 from vidalign.ops.ctc import reduced_ctc_loss
 from vidalign.ops.similarity import cluster_similarity
 from vidalign.ops.windows import in_windows
-from vidalign.pretrained.backbones import open_backbone
+from vidalign.pretrained.backbones import can_be_trained, open_backbone, parts_of
 from vidalign.segments import BACKGROUND, Step
 
-_ROWS_PER_STEP = 16
 _LONGEST_WINDOW = 2048
 """Rows encoded at once, outside training."""
 _COUNT = tf.TensorSpec([], tf.int32)
 _VIDEOS_FOR_DURATIONS = 5_000
+_UPDATES = 1000
+_UPDATES_PER_VIDEO, _FEWEST_UPDATES = 20, 400
+"""A few drafted videos need fewer."""
 
 
 class Aligner(TaskModel):
@@ -42,7 +47,7 @@ class Aligner(TaskModel):
 
     config_type = AlignerConfig
     config: AlignerConfig
-    least_updates, least_epochs = 1000, 25
+    least_epochs = 25
 
     def __init__(self, config: AlignerConfig, contents: Contents) -> None:
         super().__init__(config, contents)
@@ -50,17 +55,27 @@ class Aligner(TaskModel):
         classes = len(contents.classes)
         if classes < 2:
             raise InputError("the records list no step but background")
-        self.pool = config.pool or max(math.ceil(contents.frames_per_step / _ROWS_PER_STEP), 1)
+        self.pool = config.pool or math.ceil(contents.frames_per_step / config.rows_per_step)
         self.window = _LONGEST_WINDOW
         if config.encoder == "transformer":  # It knows no positions past those that it trained on.
             self.window = int(np.clip(math.ceil(contents.most_frames / self.pool), 64, self.window))
-        self.standardize = Standardize(contents.width, config.motion, config.noise)
+        self.standardize = Standardize(contents.width, config.motion)
+        self.components, self.width, motions = None, self.standardize.width, contents.width
+        if config.reduce:
+            parts = [*parts_of(contents.backbone, contents.width), *[motions] * config.motion]
+            self.components = Components(parts, len(contents.videos))
+            self.width, motions = self.components.width, self.components.bases[-1].shape[1]
+        self.disturb = Disturb(self.width, motions * config.motion, config.noise)
         self.encoder = ENCODERS[config.encoder](config, classes)
-        self.encoder.build((None, None, self.standardize.width))
+        self.encoder.build((None, None, self.width))
         self.classify = keras.layers.Dense(classes, name="classify", dtype="float32")
         self.classify.build((None, None, self.encoder.width))
         is_guided = config.objective == "guided"
-        self.guide = Guide(self.standardize.width, classes) if is_guided else None
+        self.guide = Guide(self.width, classes) if is_guided else None
+        self.least_updates = _UPDATES
+        if is_guided and config.draft:
+            by_size = _UPDATES_PER_VIDEO * len(contents.videos)
+            self.least_updates = min(max(by_size, _FEWEST_UPDATES), _UPDATES)
         self.gap = 0 if self.guide is not None or config.blank else None
         """The class that fills gaps. With none, background is a step like any other."""
         self.decoder = None
@@ -69,7 +84,7 @@ class Aligner(TaskModel):
             self.decoder = layers.TransformerDecoder(*sizes, config.dropout, name="decoder")
             self.decoder.build((None, None))
         if config.finetune:
-            if not contents.backbone or contents.backbone.startswith(("hub:", "thumbnail")):
+            if not (contents.backbone and can_be_trained(contents.backbone)):
                 raise InputError("finetune needs records from a ResNet or an imported backbone")
             self.pretrained = open_backbone(contents.backbone)
         self.built = True
@@ -79,12 +94,23 @@ class Aligner(TaskModel):
         self, pooled: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """One video's pooled rows to (frames, classes) log probabilities, and their encoding."""
+        return self._score_rows(self._video_rows(pooled), frames, pool)
 
+    @tf.function(input_signature=[tf.TensorSpec([None, None])], autograph=False)
+    def _video_rows(self, pooled: tf.Tensor) -> tf.Tensor:
+        return self._rows(tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])[None])[0]
+
+    def _rows(self, pooled: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+        rows = self.standardize(pooled)
+        return rows if self.components is None else self.components(rows, mask=mask)
+
+    def _score_rows(
+        self, rows: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         def encode(part: tf.Tensor) -> tf.Tensor:
-            return tf.cast(self.encoder(self.standardize(part[None]))[0], tf.float32)
+            return tf.cast(self.encoder(part[None])[0], tf.float32)
 
-        pooled = tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])
-        encoding = in_windows(encode, pooled, self.window)
+        encoding = in_windows(encode, tf.ensure_shape(rows, [None, self.width]), self.window)
         logits = self.classify(encoding)
         if self.guide is not None:
             logits -= self.guide.favour()
@@ -106,13 +132,14 @@ class Aligner(TaskModel):
         steps, frames = video.steps, len(video.features)
         if self.config.frame_labels and video.truth is not None:
             steps = Annotation.of(video.truth).steps
-        allowed = None
+        known = {}
         if self.guide is None and Annotation(steps).is_timed:
             raise InputError("has timestamps or frame labels, which need --objective=guided")
         rows_needed = len(steps) * (1 + self.config.blank)
         pool = max(min(self.pool, frames // max(rows_needed, 1)), 1)
         if self.guide is not None:
-            allowed = allowed_steps(steps, frames, pool)
+            known["allowed"] = allowed_steps(steps, frames, pool)
+            known["spans"] = timed_spans(steps, frames, pool)
         if self.gap is not None:
             steps = [step for step in steps if step.label != BACKGROUND]
         pooled = pooling.pool_array(video.features, pool)
@@ -124,13 +151,12 @@ class Aligner(TaskModel):
             "steps": np.array([self.contents.classes.index(s.label) for s in steps], np.int32),
             "step_count": np.int32(len(steps)),
             "times": np.array([step.times for step in steps], np.float32).reshape(-1, 3),
+            **known,
         }
         if self.pretrained is not None:
             if not video.jpegs:
                 raise InputError("has no frames to finetune on; convert videos with --keep_frames")
             example["jpegs"] = np.array(video.jpegs, object)
-        if allowed is not None:
-            example["allowed"] = allowed
         if self.config.similarity != "none":
             example["similarity"] = cluster_similarity(
                 pooled[None, :, : self.contents.width],
@@ -142,7 +168,12 @@ class Aligner(TaskModel):
         return example
 
     def adapt(self, examples: Examples) -> None:
-        self.standardize.adapt(example["pooled"] for example in examples)
+        one_unit = self.config.reduce and self.contents.backbone is not None
+        self.standardize.adapt((example["pooled"] for example in examples), one_unit)
+        if self.components is not None:
+            rows = (self.standardize(example["pooled"][None])[0].numpy() for example in examples)
+            lists = [example["steps"] for example in examples]
+            self.components.adapt(rows, examples.lengths.sum(), variety.of_steps(lists))
         if self.guide is not None:
             visits = np.zeros(len(self.contents.classes))
             for example in examples:
@@ -150,10 +181,25 @@ class Aligner(TaskModel):
             visits[0] = visits.sum() + len(examples)
             self.guide.adapt(visits / len(examples), examples.lengths.mean())
 
+    def ready(self, examples: Examples, held_out: Examples) -> tuple[Examples, Examples]:
+        """Reduces each video to its rows once and for all, and drafts its alignment."""
+
+        def with_rows(example: Example) -> Example:
+            return {"rows": self._video_rows(example.pop("pooled")), **example}
+
+        examples, held_out = (part.rewritten(map(with_rows, part)) for part in (examples, held_out))
+        if self.guide is None or not self.config.draft:
+            return examples, held_out
+        channels = slice(None) if self.components is None else self.components.leading
+        drafter = Drafter(examples, channels, len(self.contents.classes), self.config.seed)
+        examples, held_out = (part.rewritten(drafter.label(part)) for part in (examples, held_out))
+        self.guide.follow(examples)
+        return examples, held_out
+
     def losses_of(
         self, batch: Batch, progress: tf.Tensor, training: bool
     ) -> tuple[tf.Tensor, Tallies]:
-        rows = self.standardize(self._pooled(batch), training=training)
+        rows = self.disturb(self._batch_rows(batch), training=training)
         mask = tf.sequence_mask(batch["length"], tf.shape(rows)[1])
         mask &= batch["weight"][:, None] > 0
         encoding = self.encoder(rows, mask=mask, training=training)
@@ -174,14 +220,15 @@ class Aligner(TaskModel):
             losses += _list_loss(next_steps, batch["steps"], batch["step_count"])
         return losses, tallies
 
-    def _pooled(self, batch: Batch) -> tf.Tensor:
+    def _batch_rows(self, batch: Batch) -> tf.Tensor:
         if self.pretrained is None:
-            return batch["pooled"]
+            return batch["rows"]
         features = backbone_features(self.pretrained, batch["jpegs"])
         pooled = pooling.pool(features, batch["frames"], batch["pool"])
-        spare = tf.shape(batch["pooled"])[1] - tf.shape(pooled)[1]
-        pooled = tf.pad(pooled, [[0, 0], [0, spare], [0, 0]])
-        return tf.ensure_shape(pooled, [None, None, *self.standardize.scale.shape])
+        longest = tf.shape(batch["rows"])[1]
+        pooled = tf.pad(pooled, [[0, 0], [0, longest - tf.shape(pooled)[1]], [0, 0]])
+        pooled = tf.ensure_shape(pooled, [None, None, *self.standardize.scale.shape])
+        return self._rows(pooled, tf.sequence_mask(batch["length"], longest))
 
     def track(self, tallies: Tallies, share: tf.Tensor) -> None:
         if self.guide is not None:
@@ -206,10 +253,14 @@ class Aligner(TaskModel):
             spread = [TYPICAL_SPREAD] * len(by_class)
             rough = decoding.Durations(by_class.tolist(), spread, float(step), 2 * by_class[0])
         specs = {key: tf.TensorSpec([1, *s.shape], s.dtype) for key, s in examples.specs.items()}
-        pooled = tf.function(self._pooled, input_signature=[specs], autograph=False)
+
+        @tf.function(input_signature=[specs], autograph=False)
+        def score(batch: Batch) -> tf.Tensor:
+            rows = self._batch_rows(batch)[0]
+            return self._score_rows(rows, batch["frames"][0], batch["pool"][0])[0]
+
         for example in itertools.islice(examples, _VIDEOS_FOR_DURATIONS):
-            batch = {key: np.array(x)[None] for key, x in example.items()}
-            scores, _ = self.score(pooled(batch)[0], example["frames"], example["pool"])
+            scores = score({key: np.array(x)[None] for key, x in example.items()})
             times = [[None if np.isnan(t) else t for t in row] for row in example["times"]]
             steps = [Step(int(c), *t) for c, t in zip(example["steps"], times, strict=True)]
             timelines.append(decoding.align(scores, steps, rough, self.gap))

@@ -7,14 +7,18 @@ Four things prevent that here:
 - Its scores are divided by a label prior, so a class gains nothing from being common.
 - The scores are weak at first, so early targets stay broad.
 - Each step is a chain of states, which gives it a bell-shaped duration with a learned mean.
+
+Only differing orders tell it where a step ends. So it starts from the draft, and is the freer to
+leave that, the more the orders differ.
 """
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from vidalign.data.batches import Batch
+from vidalign.data.batches import Batch, Examples
 from vidalign.models.base import Tallies
+from vidalign.models.steps import variety
 from vidalign.ops.lattice import LOG_ZERO, Chain, sum_paths
 
 _HIDDEN = 48
@@ -31,6 +35,11 @@ _LEAST_GAP = 0.25
 _OWN_PRIOR_SHARE = 0.2
 _FAVOUR_POWER = 0.8
 """How much of the label prior is divided out of the scores that are decoded."""
+_DRAFT_EVIDENCE, _DRAFT_FLOOR = 10.0, 1e-3
+_RELEASE = 0.5
+"""The share of training over which the draft loses what hold it is going to."""
+_FREEING_VARIETY, _FREEING_VARIETY_IF_TIMED = 0.2, 0.45
+"""Of order. From here on the draft is only a start. It knows more if it has seen times."""
 _RULED_OUT = 1e-13
 """Not zero, so that times that clash after pooling still leave a path."""
 
@@ -40,7 +49,7 @@ class Guide(keras.layers.Layer):
 
     def __init__(self, width: int, classes: int) -> None:
         super().__init__(name="guide", dtype="float32")
-        self.classes = classes
+        self.classes, self.freedom = classes, 0.0
         self.hidden = keras.layers.Dense(_HIDDEN, "relu", name="hidden", dtype="float32")
         self.classify = keras.layers.Dense(
             classes, kernel_initializer="zeros", name="classify", dtype="float32"
@@ -62,6 +71,16 @@ class Guide(keras.layers.Layer):
         held[0] = rows * _FIRST_BACKGROUND_SHARE
         self.visits.assign(visits)
         self.rows_held.assign(held)
+
+    def follow(self, examples: Examples) -> None:
+        """Takes its first durations from the drafts, and settles how far to trust them."""
+        lists, held, enough = [], 0, _FREEING_VARIETY
+        for example in examples:
+            lists.append(example["steps"])
+            held += example["draft"].sum(axis=0)
+            enough = _FREEING_VARIETY_IF_TIMED if len(example["spans"]) else enough
+        self.rows_held.assign(held / len(examples))
+        self.freedom = min(variety.of_order(lists) / enough, 1)
 
     def mean_rows(self) -> tuple[tf.Tensor, tf.Tensor]:
         """Each class's mean length, and a step's. Background's counts empty gaps too."""
@@ -103,6 +122,9 @@ class Guide(keras.layers.Layer):
         allowed = batch["allowed"] @ columns
         scores = (log_probs - tf.math.log(prior + 1e-9)[:, None]) * evidence / step_rows
         scores += tf.math.log1p(-leave) + tf.math.log(tf.clip_by_value(allowed, _RULED_OUT, 1))
+        if "draft" in batch:
+            trust = _DRAFT_EVIDENCE * (1 - self.freedom * tf.minimum(progress / _RELEASE, 1))
+            scores += tf.math.log(batch["draft"] + _DRAFT_FLOOR) * trust / step_rows
         chain = _chain(batch, tf.cast(states, tf.int32))
         _, posteriors = sum_paths(scores, batch["length"], chain, None)
         known = tf.reduce_sum(allowed, axis=2, keepdims=True) < 1.5

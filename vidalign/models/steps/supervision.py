@@ -32,3 +32,13 @@ def allowed_steps(steps: Sequence[Step], frames: int, pool: int) -> np.ndarray:
     # A moment of background does not make its row background: most gaps are shorter than a row.
     settled = sure[:, 1:].any(axis=1, keepdims=True) | (known == np.diff(edges, axis=0))
     return np.where(settled, sure / known.clip(1), possible).astype(np.float32)
+
+
+def timed_spans(steps: Sequence[Step], frames: int, pool: int) -> np.ndarray:
+    """(steps, 2) starts and ends in rows, background left out. Empty unless every start is given.
+
+    A step with no end lasts until the next.
+    """
+    is_step = np.array([step.label != BACKGROUND for step in steps], bool)
+    is_timed = all(step.start is not None for step in steps if step.label != BACKGROUND)
+    return (step_windows(steps, frames)[is_step & is_timed][:, [0, 3]] / pool).astype(np.float32)

@@ -1,0 +1,101 @@
+"""Looks and pace together: a hidden Markov model, fitted by expectation-maximisation."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from vidalign.models.steps.draft.looks import Looks
+from vidalign.models.steps.draft.pace import Pace, Path
+from vidalign.models.steps.draft.recording import PHASES, Recording, Shares
+from vidalign.ops.lattice import Chain, sum_paths
+
+_EVIDENCE = 2.0
+"""How many independent looks a step of mean length counts as. More lets errors set early."""
+_EVEN_WEIGHT = 2
+"""How many recordings the belief that steps last equally long is worth."""
+_ROUNDS = 6
+_RULED_OUT = -30.0
+_BATCH, _BATCH_CELLS = 16, 4_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Model:
+    looks: Looks
+    pace: Pace
+    evidence: float
+
+    def align(
+        self, recordings: Sequence[Recording], leave_out: bool = False
+    ) -> tuple[list[Shares], float]:
+        """Each recording's alignment, and how likely all of them are together, as a log."""
+        weight = self.evidence / self.pace.lengths[0]
+        found: dict[Recording, Shares] = {}
+        total = weight * self.looks.baseline()
+        for batch in _batches(recordings):
+            paths = [self.pace.path(recording) for recording in batch]
+            scores = [
+                weight * self.looks.scores(recording, leave_out)
+                + np.where(recording.possible, 0, _RULED_OUT)[:, :, None]
+                + path.stay
+                for recording, path in zip(batch, paths, strict=True)
+            ]
+            log_total, shares = _sum_paths(scores, paths)
+            total += log_total + sum(path.constant for path in paths)
+            found |= dict(zip(batch, shares, strict=True))
+        return [found[recording] for recording in recordings], total
+
+    def expected(
+        self, recordings: Sequence[Recording], alignments: Sequence[Shares]
+    ) -> list[Recording]:
+        pairs = zip(recordings, alignments, strict=True)
+        return [one.with_rows(self.looks.expected(one, shares)) for one, shares in pairs]
+
+
+@dataclasses.dataclass(frozen=True)
+class Fit:
+    model: Model
+    alignments: list[Shares]
+    log_likelihood: float
+    """Of each recording under the others' looks."""
+
+
+def fit(
+    recordings: Sequence[Recording],
+    start: list[Shares],
+    even: Pace,
+    phased: bool,
+    evidence: float = _EVIDENCE,
+) -> Fit:
+    """Learns from the alignments and aligns again, in turn."""
+    for _ in range(_ROUNDS):
+        pace = even.updated(recordings, start, _EVEN_WEIGHT)
+        model = Model(Looks.fit(recordings, start, pace.lengths, phased), pace, evidence)
+        start, log_likelihood = model.align(recordings, leave_out=True)
+    return Fit(model, start, log_likelihood)
+
+
+def _batches(recordings: Sequence[Recording]) -> Iterator[list[Recording]]:
+    """Of similar lengths, so that little is padding."""
+    cells = max(len(one.rows) * len(one.steps) * 7 for one in recordings)
+    waiting = iter(sorted(recordings, key=lambda recording: -len(recording.rows)))
+    while batch := list(itertools.islice(waiting, int(np.clip(_BATCH_CELLS // cells, 1, _BATCH)))):
+        yield batch
+
+
+def _sum_paths(scores: list[np.ndarray], paths: list[Path]) -> tuple[float, list[Shares]]:
+    rows = np.array([len(one) for one in scores], np.int32)
+    states = np.array([len(path.columns) for path in paths], np.int32)
+    classes = -(-max(x.shape[1] for x in scores) // 4) * 4  # XLA compiles once for each width.
+    padded = np.zeros((len(scores), rows.max(), classes, PHASES), np.float32)
+    columns, skip = (np.zeros((len(paths), states.max()), kind) for kind in (np.int32, np.float32))
+    for i, (one, path) in enumerate(zip(scores, paths, strict=True)):
+        padded[i, : rows[i], : one.shape[1]] = one
+        columns[i, : states[i]], skip[i, : states[i]] = path.columns, path.skip
+    chain = Chain(*map(tf.constant, (columns, states, skip)))
+    flat = tf.constant(padded.reshape(*padded.shape[:2], -1))
+    log_total, shares = (x.numpy() for x in sum_paths(flat, tf.constant(rows), chain, None))
+    pairs = zip(shares.reshape(padded.shape), scores, strict=True)
+    return float(log_total.sum()), [x[: len(one), : one.shape[1]] for x, one in pairs]

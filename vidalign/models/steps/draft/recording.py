@@ -1,0 +1,62 @@
+"""What the draft knows of one recording, and how it holds an alignment."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+PHASES = 4
+"""Parts of a step, from its start to its end, that may each look different."""
+LEAD_IN, PAUSE, TAIL = range(3)
+"""Background has places where a step has phases."""
+
+Shares = np.ndarray
+"""An alignment: (rows, the recording's classes, PHASES) probabilities, summing to 1 in a row."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Recording:
+    rows: np.ndarray
+    """(rows, width)."""
+    steps: np.ndarray
+    """Class ids in order, without background."""
+    allowed: np.ndarray
+    """From `supervision.allowed_steps`."""
+    spans: np.ndarray | None = None
+    """(steps, 2) starts and ends in rows, if a user has timed every step."""
+
+    @functools.cached_property
+    def classes(self) -> np.ndarray:
+        """Background, and then the classes that occur here."""
+        return np.union1d([0], self.steps)
+
+    @functools.cached_property
+    def columns(self) -> np.ndarray:
+        """Each step's place in `classes`."""
+        return np.searchsorted(self.classes, self.steps)
+
+    @functools.cached_property
+    def scatter(self) -> np.ndarray:
+        return self.rows.T @ self.rows
+
+    @functools.cached_property
+    def possible(self) -> np.ndarray:
+        """(rows, classes): what the times leave open. A timed recording's are kept for later."""
+        if self.spans is not None:
+            return np.ones((1, len(self.classes)), bool)
+        return self.allowed @ np.eye(len(self.classes))[[0, *self.columns]] > 0
+
+    def with_rows(self, rows: np.ndarray) -> "Recording":
+        return dataclasses.replace(self, rows=rows)
+
+    def shares_of(self, spans: np.ndarray) -> Shares:
+        """The alignment in which the steps have these spans, and phases of equal length."""
+        shares = np.zeros((len(self.rows), len(self.classes), PHASES), np.float32)
+        row = np.arange(len(self.rows))
+        for column, (start, end) in zip(self.columns, spans, strict=True):
+            inside = slice(int(start), int(np.ceil(end)))
+            edges = np.linspace(start, end, PHASES + 1) - row[inside, None]
+            shares[inside, column] += np.diff(edges.clip(0, 1))
+        place = np.select([row < spans[0, 0], row + 1 > spans[-1, 1]], [LEAD_IN, TAIL], PAUSE)
+        shares[row, 0, place] = (1 - shares.sum(axis=(1, 2))).clip(0)
+        return shares

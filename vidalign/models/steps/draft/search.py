@@ -1,0 +1,84 @@
+"""Finds the draft: from the order of steps alone, and then from the recordings that are timed."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from vidalign.models.steps.draft import starts
+from vidalign.models.steps.draft.looks import Looks
+from vidalign.models.steps.draft.model import Fit, Model, fit
+from vidalign.models.steps.draft.pace import Pace
+from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
+
+_STATES, _TIMED_STATES = 6, 8
+_KEEN_EVIDENCE = 8.0
+_COMMON_PAUSES = 0.3
+"""The share of the joins between steps."""
+_UNTIMED_WEIGHT = 0.1
+"""What the pace found from order alone is worth, beside one timed recording."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Draft:
+    common: Model
+    """Fitted to all the recordings without their times. It aligns them with each other."""
+    timed: Model | None = None
+    """Says where on that common timeline the user put each step."""
+
+    def align(self, recordings: Sequence[Recording]) -> list[Shares]:
+        found, _ = self.common.align(recordings)
+        if self.timed is None:
+            return found
+        return self.timed.align(self.common.expected(recordings, found))[0]
+
+
+def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
+    """Times name the parts of the common timeline, but never shape it.
+
+    One recording says little about how others will look, so a model that starts from it goes
+    astray. What it does settle is where, in a motion that all recordings share, a step ends.
+    """
+    step_rows = sum(len(r.rows) for r in recordings) / sum(len(r.steps) for r in recordings)
+    best = _from_order(recordings, Pace.even(classes, step_rows, _STATES))
+    if all(recording.spans is None for recording in recordings):
+        return Draft(best.model)
+    even = Pace.even(classes, step_rows, _TIMED_STATES)
+
+    def named(start: list[Shares]) -> Draft:
+        common = fit(recordings, start, even, phased=True, evidence=best.model.evidence)
+        return _named(common, recordings)
+
+    # Starting again from the named steps gives each of them its own phases.
+    return named(named(best.alignments).align(recordings))
+
+
+def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
+    """Fitting stays near where it starts, so it starts in several ways, and the likeliest wins."""
+
+    def recut(start: list[Shares]) -> list[Shares]:
+        """With phases, recordings line up even where the steps are misplaced. Cut that anew."""
+        found = fit(recordings, start, even, phased=True)
+        whiten = np.linalg.cholesky(found.model.looks.precision)
+        common = found.model.expected(recordings, found.alignments)
+        whitened = (r.with_rows(r.rows @ whiten) for r in common)
+        return [r.shares_of(starts.most_uniform(r, evenness=0.02)) for r in whitened]
+
+    by_change = [r.shares_of(starts.equal_change(r)) for r in recordings]
+    by_itself = [r.shares_of(starts.most_uniform(r, evenness=0.05)) for r in recordings]
+    by_time = recut([r.shares_of(starts.equal_time(r)) for r in recordings])
+    guesses = by_change, by_itself, by_time, recut(by_change), recut(by_time)
+    fits = (fit(recordings, guess, even, phased=False) for guess in guesses)
+    best = max(fits, key=lambda found: found.log_likelihood)
+    # Brief pauses show only to a keener eye. Where there are none, it would just fit noise.
+    keen = fit(recordings, best.alignments, even, phased=False, evidence=_KEEN_EVIDENCE)
+    return keen if keen.model.pace.gap_chances[PAUSE] > _COMMON_PAUSES else best
+
+
+def _named(common: Fit, recordings: Sequence[Recording]) -> Draft:
+    expected = common.model.expected(recordings, common.alignments)
+    timed = [recording for recording in expected if recording.spans is not None]
+    given = [one.shares_of(one.spans) for one in timed if one.spans is not None]
+    pace = common.model.pace.updated(timed, given, _UNTIMED_WEIGHT)
+    looks = common.model.looks.renamed(Looks.fit(timed, given, pace.lengths, phased=True))
+    return Draft(common.model, Model(looks, pace, _KEEN_EVIDENCE))
