@@ -34,9 +34,7 @@ def _matches(distances: np.ndarray) -> np.ndarray:
     matches, i, j = np.zeros(rows, np.int64), rows, columns
     while i > 0:
         matches[i - 1] = j - 1
-        _, i, j = min(
-            (total[i - 1, j - 1], i - 1, j - 1),
-            (total[i - 1, j], i - 1, j),
-            (total[i, j - 1], i, j - 1),
-        )
+        both, down, across = total[i - 1, j - 1], total[i - 1, j], total[i, j - 1]
+        best = min(both, down, across)
+        i, j = i - int(best in (both, down)), j - int(best == both or best != down)
     return matches
