@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 import vidalign
-from vidalign.config import TEXT_MODEL
+from vidalign.config import TEXT_MODEL, AlignerConfig
 from vidalign.formats.media.container import probe
 from vidalign.pretrained.backbones import DEFAULT, shared_backbone
 from vidalign.pretrained.text import shared_tower
@@ -20,8 +20,9 @@ from vidalign.pretrained.text import shared_tower
 def _backbone(input: Path, **_: Path) -> None:
     backbone = shared_backbone(DEFAULT)
     rows = round(backbone.fps * (probe(input).duration or 0))
+    clip = backbone.lead + backbone.clip, backbone.size, backbone.size, 3
     for start in range(0, rows, 16):
-        backbone.features(np.zeros((min(16, rows - start), 1, 224, 224, 3), "uint8"))
+        backbone.features(np.zeros((min(16, rows - start), *clip), "uint8"))
 
 
 def _copy(features: Path, **_: Path) -> None:
@@ -35,8 +36,9 @@ def _torch_updates(records: Path, epochs: int, **_: Path) -> None:
     from tools.benchmark_encoders import CLASSES, STEPS, Dilated, nn, torch_step
 
     contents = json.loads((records / "records.json").read_text())["contents"]
-    network = nn.Sequential(Dilated(2 * contents["width"], 64, 5), nn.Linear(64, CLASSES))
-    rows = np.ones((4, 16 * STEPS, 2 * contents["width"]), np.float32)
+    width = min(2 * contents["width"], 128)
+    network = nn.Sequential(Dilated(width, 64, 5), nn.Linear(64, CLASSES))
+    rows = np.ones((4, AlignerConfig.rows_per_step * STEPS, width), np.float32)
     step = torch_step(network, rows, np.tile(np.arange(1, STEPS + 1), (4, 1)))
     for _update in range(epochs * math.ceil(len(contents["videos"]) / 4)):
         step()

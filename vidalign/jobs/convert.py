@@ -21,7 +21,7 @@ from vidalign.formats.readers import with_shared_list
 from vidalign.formats.sidecar import shared_origin
 from vidalign.formats.spelling import BACKGROUND_NAMES, Spellings
 from vidalign.pretrained import backbones
-from vidalign.segments import Timeline
+from vidalign.segments import BACKGROUND, Timeline
 
 logger = logging.getLogger(__name__)
 
@@ -73,6 +73,7 @@ def convert(
     corrected = read(corrections, kind)
     if steps:
         lists = with_shared_list(lists, steps, ids or found)
+        _warn_of_new_steps(corrected, lists)
     lists |= corrected
     annotations = truths | lists
     caption_files = captions.find(speech, annotations) if speech else {}
@@ -120,6 +121,15 @@ def convert(
         notes.append("training will use only the labels' order, unless given --frame_labels")
     logger.info("converted %s", "; ".join(notes))
     return written
+
+
+def _warn_of_new_steps(
+    corrected: Mapping[str, Annotation], lists: Mapping[str, Annotation]
+) -> None:
+    """A step that is spelled another way in a timed file would teach the others nothing."""
+    timed, listed = ({s.label for one in x.values() for s in one.steps} for x in (corrected, lists))
+    if new := sorted(timed - listed - {BACKGROUND}):
+        logger.warning("in the corrections but in no other list: %s", ", ".join(new))
 
 
 def _expected(

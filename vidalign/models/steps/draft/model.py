@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -12,10 +13,18 @@ from vidalign.models.steps.draft.pace import Pace, Path
 from vidalign.models.steps.draft.recording import PHASES, Recording, Shares
 from vidalign.ops.lattice import Chain, sum_paths
 
-_EVIDENCE = 2.0
-"""How many independent looks a step of mean length counts as. More lets errors set early."""
-_EVEN_WEIGHT = 2
-"""How many recordings the belief that steps last equally long is worth."""
+
+class Trust(NamedTuple):
+    """How far the rows are believed, against what is expected of durations."""
+
+    evidence: float
+    """How many independent looks a step of mean length counts as."""
+    evenness: float
+    """How many recordings the expected pace is worth."""
+
+
+CAUTIOUS, KEEN = Trust(evidence=2, evenness=2), Trust(evidence=8, evenness=0.1)
+
 _ROUNDS = 6
 _RULED_OUT = -30.0
 _BATCH, _BATCH_CELLS = 16, 4_000_000
@@ -25,13 +34,13 @@ _BATCH, _BATCH_CELLS = 16, 4_000_000
 class Model:
     looks: Looks
     pace: Pace
-    evidence: float
+    trust: Trust
 
     def align(
         self, recordings: Sequence[Recording], leave_out: bool = False
     ) -> tuple[list[Shares], float]:
         """Each recording's alignment, and how likely all of them are together, as a log."""
-        weight = self.evidence / self.pace.lengths[0]
+        weight = self.trust.evidence / self.pace.lengths[0]
         found: dict[Recording, Shares] = {}
         total = weight * self.looks.baseline()
         for batch in _batches(recordings):
@@ -61,18 +70,27 @@ class Fit:
     log_likelihood: float
     """Of each recording under the others' looks."""
 
+    def clarity(self, recordings: Sequence[Recording]) -> float:
+        """The share of the steps' rows that, each on its own, look most like their step."""
+        hits = held = 0.0
+        for recording, shares in zip(recordings, self.alignments, strict=True):
+            scores = self.model.looks.scores(recording, leave_out=True)[:, 1:].max(axis=2)
+            hits += shares[np.arange(len(shares)), 1 + scores.argmax(axis=1)].sum()
+            held += shares[:, 1:].sum()
+        return hits / held
+
 
 def fit(
     recordings: Sequence[Recording],
     start: list[Shares],
     even: Pace,
     phased: bool,
-    evidence: float = _EVIDENCE,
+    trust: Trust = CAUTIOUS,
 ) -> Fit:
     """Learns from the alignments and aligns again, in turn."""
     for _ in range(_ROUNDS):
-        pace = even.updated(recordings, start, _EVEN_WEIGHT)
-        model = Model(Looks.fit(recordings, start, pace.lengths, phased), pace, evidence)
+        pace = even.updated(recordings, start, trust.evenness)
+        model = Model(Looks.fit(recordings, start, pace.lengths, phased), pace, trust)
         start, log_likelihood = model.align(recordings, leave_out=True)
     return Fit(model, start, log_likelihood)
 

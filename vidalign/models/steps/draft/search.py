@@ -1,22 +1,21 @@
 """Finds the draft: from the order of steps alone, and then from the recordings that are timed."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from vidalign.models.steps.draft import starts
 from vidalign.models.steps.draft.looks import Looks
-from vidalign.models.steps.draft.model import Fit, Model, fit
+from vidalign.models.steps.draft.model import KEEN, Fit, Model, fit
 from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
 _STATES, _TIMED_STATES = 6, 8
-_KEEN_EVIDENCE = 8.0
+_CLEAR = 0.85
+"""A `Fit.clarity`."""
 _COMMON_PAUSES = 0.3
 """The share of the joins between steps."""
-_UNTIMED_WEIGHT = 0.1
-"""What the pace found from order alone is worth, beside one timed recording."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +45,7 @@ def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
     even = Pace.even(classes, step_rows, _TIMED_STATES)
 
     def named(start: list[Shares]) -> Draft:
-        common = fit(recordings, start, even, phased=True, evidence=best.model.evidence)
+        common = fit(recordings, start, even, phased=True, trust=best.model.trust)
         return _named(common, recordings)
 
     # Starting again from the named steps gives each of them its own phases.
@@ -69,16 +68,23 @@ def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
     by_time = recut([r.shares_of(starts.equal_time(r)) for r in recordings])
     guesses = by_change, by_itself, by_time, recut(by_change), recut(by_time)
     fits = (fit(recordings, guess, even, phased=False) for guess in guesses)
-    best = max(fits, key=lambda found: found.log_likelihood)
-    # Brief pauses show only to a keener eye. Where there are none, it would just fit noise.
-    keen = fit(recordings, best.alignments, even, phased=False, evidence=_KEEN_EVIDENCE)
-    return keen if keen.model.pace.gap_chances[PAUSE] > _COMMON_PAUSES else best
+    best = _likeliest(fits)
+
+    # Brief steps and pauses show only to a keen fit, which on unclear footage follows noise.
+    uneven = [r.shares_of(starts.most_uniform(r, evenness=0.005)) for r in recordings]
+    keen = _likeliest(fit(recordings, x, even, False, KEEN) for x in (best.alignments, uneven))
+    has_pauses = keen.model.pace.gap_chances[PAUSE] > _COMMON_PAUSES
+    return keen if has_pauses or keen.clarity(recordings) > _CLEAR else best
+
+
+def _likeliest(fits: Iterable[Fit]) -> Fit:
+    return max(fits, key=lambda found: found.log_likelihood)
 
 
 def _named(common: Fit, recordings: Sequence[Recording]) -> Draft:
     expected = common.model.expected(recordings, common.alignments)
     timed = [recording for recording in expected if recording.spans is not None]
     given = [one.shares_of(one.spans) for one in timed if one.spans is not None]
-    pace = common.model.pace.updated(timed, given, _UNTIMED_WEIGHT)
+    pace = common.model.pace.updated(timed, given, KEEN.evenness)
     looks = common.model.looks.renamed(Looks.fit(timed, given, pace.lengths, phased=True))
-    return Draft(common.model, Model(looks, pace, _KEEN_EVIDENCE))
+    return Draft(common.model, Model(looks, pace, KEEN))
