@@ -1,9 +1,10 @@
-"""Records and runs as format 1 stored them, with the results that they gave then.
+"""Records and runs as each format stored them, with the results that they gave then.
 
 They were made from `helpers.write_dataset`. Never make them again: add a folder for a new format.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,22 @@ def test_a_stored_aligner_gives_what_it_gave(encoder):
     model = vidalign.load(STORED / encoder)
     np.testing.assert_allclose(model.scores(FEATURES)[::10], RESULTS[encoder]["scores"], atol=1e-3)
     assert [segment.start for segment in model.predict(FEATURES)] == RESULTS[encoder]["starts"]
+
+
+def test_a_format_2_aligner_gives_what_it_gave():
+    folder = STORED.with_name("format_2")
+    model = vidalign.load(folder / "dilated")
+    wanted = json.loads((folder / "results.json").read_text())["dilated"]
+    np.testing.assert_allclose(model.scores(FEATURES)[::10], wanted["scores"], atol=1e-3)
+    assert [segment.start for segment in model.predict(FEATURES)] == wanted["starts"]
+
+
+def test_an_unfinished_run_ends_as_it_would_have(tmp_path):
+    run = shutil.copytree(STORED / "unfinished", tmp_path / "run")
+    for _ in ("resumes", "is already trained"):
+        model = vidalign.train(STORED / "step_records", run, epochs=30, width=4, depth=2)
+        scores = model.scores(FEATURES)[::10]
+        np.testing.assert_allclose(scores, RESULTS["dilated"]["scores"], atol=1e-3)
 
 
 def test_a_stored_chapter_model_gives_what_it_gave():
