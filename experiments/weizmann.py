@@ -18,7 +18,7 @@ from vidalign.formats.scores import table
 
 _DATA = flags.DEFINE_string("data", None, "The data set's original_masks.mat.", required=True)
 _OUTPUT = flags.DEFINE_string("output", "runs/weizmann", "For videos, features and runs.")
-_BACKBONE = flags.DEFINE_string("backbone", "resnet18", "As for vidalign extract.")
+_BACKBONE = flags.DEFINE_string("backbone", "motion", "As for vidalign extract.")
 
 _FPS, _FOLDS, _SHUFFLES = 25, 3, 2
 

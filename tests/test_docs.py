@@ -83,10 +83,10 @@ def test_rotated_variable_and_ntsc_copies_give_the_same_boundaries(in_demo, tmp_
 
 
 def test_the_steps_guide(in_demo):
-    for command in commands(ROOT / "docs" / "steps.md"):
-        main(command)
+    for verb, *flags in commands(ROOT / "docs" / "steps.md"):
+        main([verb, *flags, *(["--backbone=thumbnail"] if "--input=videos" in flags else [])])
     assert Path("report.html").exists()
-    assert vidalign.inspect("records-2")["videos_with"]["timestamps"] == 1
+    assert vidalign.inspect("my-records")["videos_with"]["timestamps"] == 1
 
 
 def test_the_python_examples(in_demo):
@@ -113,15 +113,16 @@ def run_offline(page, tiny_bert):
     for verb, *flags in commands(page):
         if verb in ("align", "chapters") or (verb, page.stem) == ("train", "chapters"):
             flags.append(f"--text_model={tiny_bert}")
-        if verb == "extract" or "--input=talk.mp4" in flags:
+        if {"--input=videos", "--input=talk.mp4"} & {*flags}:
             flags.append("--backbone=thumbnail")
         main([verb, *flags, *(["--epochs=20"] if verb == "train" else [])])
 
 
 def test_the_readme(demo, in_talk, tiny_bert):
-    for name in ("videos", "steps"):
-        shutil.copytree(demo[0] / name, name)
-    shutil.copy("videos/video-19.mp4", "new.mp4")
+    Path("videos").mkdir()
+    for copy in ("videos/a.mp4", "videos/b.mp4", "new.mp4"):
+        shutil.copy(demo[0] / "videos/video-19.mp4", copy)
+    shutil.copy(demo[0] / "steps/video-19.txt", "procedure.txt")
     run_offline(ROOT / "README.md", tiny_bert)
     assert "crack egg" in Path("results/new.html").read_text()
 
