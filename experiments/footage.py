@@ -30,7 +30,9 @@ from vidalign.segments import Timeline, equal_parts
 
 _DATA = flags.DEFINE_list("data", None, "Folders, as docs/results.md lays them out.", required=True)
 _OUTPUT = flags.DEFINE_string("output", "runs/footage", "For the scores and tables.md.")
-_TIMED = flags.DEFINE_list("timed", "0,1,3,all", "How many training recordings are timed.")
+_TIMED = flags.DEFINE_list(
+    "timed", "0,1,3,all", "How many training recordings are timed. moments: one in every step."
+)
 _SIZES = flags.DEFINE_list("sizes", "all", "How many recordings to train on.")
 _FOLDS = flags.DEFINE_list("folds", "0,1,2,3", "The folds to run.")
 _SEEDS = flags.DEFINE_integer("seeds", 3, "Runs of each fold.")
@@ -64,13 +66,15 @@ _read = functools.cache(footage_data.read)
 def run(trial: Trial, output: Path, options: dict[str, Any]) -> None:
     """Writes each test recording's scores. Only the timed recordings' times reach training."""
     train, test = footage_data.split(_read(trial.data), trial.fold, _count(trial.size))
-    timed, started = train[: _count(trial.timed)], time.process_time()
+    has_moments, random = trial.timed == "moments", np.random.default_rng(trial.seed)
+    timed, started = [] if has_moments else train[: _count(trial.timed)], time.process_time()
     with tempfile.TemporaryDirectory() as scratch:
         videos, steps, corrections = (Path(scratch, name) for name in ("videos", "steps", "timed"))
         videos.mkdir()
         for one in train:
             (videos / one.path.name).symlink_to(one.path.resolve())
-            write_text(steps / f"{one.id}.txt", "\n".join(one.steps))
+            moments = (f"{s.label} @ {random.uniform(s.start, s.end):.3f}" for s in one.truth)
+            write_text(steps / f"{one.id}.txt", "\n".join(moments if has_moments else one.steps))
         for one in timed:
             write_text(corrections / f"{one.id}.csv", to_text(one.truth.replace(id=one.id), "csv"))
         model = vidalign.train(
