@@ -12,6 +12,11 @@ from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
 _STATES, _TIMED_STATES = 6, 8
+_MARGIN = 3.0
+"""The log likelihood, per step in a list, that a start must gain to beat the safest one.
+
+With a few recordings, a smaller gain is chance.
+"""
 _CLEAR = 0.85
 """A `Fit.clarity`."""
 _COMMON_PAUSES = 0.3
@@ -66,9 +71,11 @@ def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
     by_change = [r.shares_of(starts.equal_change(r)) for r in recordings]
     by_itself = [r.shares_of(starts.most_uniform(r, evenness=0.05)) for r in recordings]
     by_time = recut([r.shares_of(starts.equal_time(r)) for r in recordings])
-    guesses = by_change, by_itself, by_time, recut(by_change), recut(by_time)
-    fits = (fit(recordings, guess, even, phased=False) for guess in guesses)
-    best = _likeliest(fits)
+    plain = fit(recordings, by_change, even, phased=False)
+    guesses = by_itself, by_time, recut(by_change), recut(by_time)
+    rival = _likeliest(fit(recordings, guess, even, phased=False) for guess in guesses)
+    margin = _MARGIN * np.mean([len(recording.steps) for recording in recordings])
+    best = rival if rival.log_likelihood > plain.log_likelihood + margin else plain
 
     # Brief steps and pauses show only to a keen fit, which on unclear footage follows noise.
     uneven = [r.shares_of(starts.most_uniform(r, evenness=0.005)) for r in recordings]
