@@ -49,23 +49,24 @@ _ENCODERS = {
 }
 _UNLISTED = Variant(list_background=False)
 
+_UNDRAFTED = "--nodraft --noreduce --rows_per_step=16"
+
 ROWS = {
     "defaults": Row(seeds=3),
     "accelerometer": Row(Variant(accelerometer=True), seeds=3),
-    "timestamps": Row(Variant(timestamps=True)),
-    "timestamps_unlisted": Row(dataclasses.replace(_UNLISTED, timestamps=True), seeds=3),
-    "frame_labels": Row(flags="--frame_labels", seeds=3),
     "one_order": Row(Variant(one_order=True), seeds=3),
     "one_timed": Row(Variant(timed=1)),
-    "no_draft": Row(flags="--nodraft"),
-    "no_motion": Row(flags="--nomotion"),
-    "accelerometer_no_motion": Row(Variant(accelerometer=True), "--nomotion"),
-    "no_noise": Row(flags="--noise=0"),
-    "seen_orders": Row(flags="--decoder=seen"),
+    "timestamps": Row(dataclasses.replace(_UNLISTED, timestamps=True), seeds=3),
+    "frame_labels": Row(flags="--frame_labels", seeds=3),
     "background_unlisted": Row(_UNLISTED),
     "background_spliced": Row(dataclasses.replace(_UNLISTED, spliced=True)),
     "repeated_10x": Row(Variant(rate=10)),
     "thinned_4x": Row(Variant(rate=1 / 4)),
+    "undrafted": Row(flags=_UNDRAFTED, seeds=3),
+    "undrafted_accelerometer": Row(Variant(accelerometer=True), _UNDRAFTED, seeds=3),
+    "undrafted_no_motion": Row(flags=f"{_UNDRAFTED} --nomotion"),
+    "undrafted_no_noise": Row(flags=f"{_UNDRAFTED} --noise=0"),
+    "undrafted_seen_orders": Row(flags=f"{_UNDRAFTED} --decoder=seen"),
 }
 for _name, _encoder in _ENCODERS.items():
     _literal = f"{_encoder} {_LITERAL}"
@@ -73,7 +74,7 @@ for _name, _encoder in _ENCODERS.items():
         _literal += " --decoder_depth=1 --decoder=attention"
     ROWS[f"{_name}_plain_ctc"] = Row(flags=_literal)
     ROWS[f"{_name}_reduced_ctc"] = Row(flags=f"{_literal} --similarity=kmeans")
-    ROWS[f"{_name}_guided"] = Row(flags=f"{_encoder} --epochs=60")
+    ROWS[f"{_name}_guided"] = Row(flags=f"{_encoder} {_UNDRAFTED} --epochs=60")
 
 
 def _vidalign(*arguments: str) -> float:

@@ -41,14 +41,14 @@ def usual_loop(path: Path, network: torch.nn.Module, fps: float) -> None:
 
 
 def main(_: list[str]) -> None:
-    path, backbone = Path(_VIDEO.value), backbones.shared_backbone(backbones.DEFAULT)
+    path, backbone = Path(_VIDEO.value), backbones.shared_backbone(backbones.STILL)
     sizes = {"layer_type": "basic", "depths": [2] * 4, "hidden_sizes": [64, 128, 256, 512]}
     peer = transformers.ResNetModel(transformers.ResNetConfig(**sizes)).eval()
     batches = list(extraction.read_clips(path, backbone, backbone.fps))
 
     def extract() -> None:
         with tempfile.TemporaryDirectory() as output:
-            vidalign.extract(path, output)
+            vidalign.extract(path, output, backbone=backbones.STILL)
 
     contenders: dict[str, Callable[[], object]] = {
         "decode only": lambda: list(extraction.read_clips(path, backbone, backbone.fps)),

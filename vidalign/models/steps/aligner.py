@@ -72,10 +72,8 @@ class Aligner(TaskModel):
         self.classify.build((None, None, self.encoder.width))
         is_guided = config.objective == "guided"
         self.guide = Guide(self.width, classes) if is_guided else None
-        self.least_updates = _UPDATES
-        if is_guided and config.draft:
-            by_size = _UPDATES_PER_VIDEO * len(contents.videos)
-            self.least_updates = min(max(by_size, _FEWEST_UPDATES), _UPDATES)
+        by_size = min(max(_UPDATES_PER_VIDEO * len(contents.videos), _FEWEST_UPDATES), _UPDATES)
+        self.least_updates = by_size if is_guided and config.draft else _UPDATES
         self.gap = 0 if self.guide is not None or config.blank else None
         """The class that fills gaps. With none, background is a step like any other."""
         self.decoder = None

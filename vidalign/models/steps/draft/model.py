@@ -27,7 +27,8 @@ CAUTIOUS, KEEN = Trust(evidence=2, evenness=2), Trust(evidence=8, evenness=0.1)
 
 _ROUNDS = 6
 _RULED_OUT = -30.0
-_BATCH, _BATCH_CELLS = 16, 4_000_000
+_BATCH, _BATCH_CELLS = 16, 570_000
+"""Recordings, and rows x steps, in the lattice at once."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,7 +98,7 @@ def fit(
 
 def _batches(recordings: Sequence[Recording]) -> Iterator[list[Recording]]:
     """Of similar lengths, so that little is padding."""
-    cells = max(len(one.rows) * len(one.steps) * 7 for one in recordings)
+    cells = max(len(one.rows) * len(one.steps) for one in recordings)
     waiting = iter(sorted(recordings, key=lambda recording: -len(recording.rows)))
     while batch := list(itertools.islice(waiting, int(np.clip(_BATCH_CELLS // cells, 1, _BATCH)))):
         yield batch
