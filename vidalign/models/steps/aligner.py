@@ -100,7 +100,7 @@ class Aligner(TaskModel):
 
     def _rows(self, pooled: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         rows = self.standardize(pooled)
-        return rows if self.components is None else self.components(rows, mask=mask)
+        return rows if self.components is None else self.components(rows, mask)
 
     def _score_rows(
         self, rows: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor

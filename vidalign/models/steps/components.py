@@ -54,11 +54,11 @@ class Components(keras.layers.Layer):
         for basis, part in zip(self.bases, parts, strict=True):
             basis.assign(_directions(part, basis.shape[1]))
 
-    def call(self, rows: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+    def call(self, rows: tf.Tensor, real: tf.Tensor | None = None) -> tf.Tensor:
         parts = tf.split(tf.clip_by_value(rows, -_FARTHEST, _FARTHEST), self.parts, axis=2)
         pairs = zip(parts, self.bases, strict=True)
-        rows = zero_padding(tf.concat([part @ basis for part, basis in pairs], axis=2), mask)
-        count = tf.maximum(tf.reduce_sum(as_weights(mask, rows), axis=1, keepdims=True), 1)
+        rows = zero_padding(tf.concat([part @ basis for part, basis in pairs], axis=2), real)
+        count = tf.maximum(tf.reduce_sum(as_weights(real, rows), axis=1, keepdims=True), 1)
         return rows - self.centring * tf.reduce_sum(rows, axis=1, keepdims=True) / count
 
 
