@@ -34,9 +34,14 @@ class Looks:
     """Each class's mean length, in rows."""
     phased: bool
     """Whether a step's phases differ. Background's places never do."""
-    precision: np.ndarray
     own: dict[Recording, Tally]
     """Each recording's part in the total."""
+    gain: np.ndarray
+    """How much of each channel's means holds good in another recording.
+
+    With a few recordings, most is chance. Shrinking it leaves the decision to the durations.
+    """
+    precision: np.ndarray
 
     @classmethod
     def fit(
@@ -52,13 +57,19 @@ class Looks:
         for recording, tally in own.items():
             total.counts[recording.classes] += tally.counts
             total.sums[recording.classes] += tally.sums
-        means = _means(total, lengths, phased).reshape(-1, width)
-        cross = total.sums.reshape(-1, width).T @ means
-        spread = sum(recording.scatter for recording in recordings) - cross - cross.T
-        spread = (spread + (means.T * total.counts.ravel()) @ means) / total.counts.sum()
+        looks = cls(total, lengths, phased, own, np.ones(width, np.float32), np.eye(width))
+        means = np.concatenate([looks.means(r, leave_out=True) for r in own]).reshape(-1, width)
+        counts = np.concatenate([tally.counts for tally in own.values()]).ravel()
+        sums = np.concatenate([tally.sums for tally in own.values()]).reshape(-1, width)
+        scatter = sum(recording.scatter for recording in recordings)
+
+        gain = _reliability(means, counts, sums, scatter) if len(own) > 1 else looks.gain
+        means *= gain
+        cross = sums.T @ means
+        spread = (scatter - cross - cross.T + (means.T * counts) @ means) / counts.sum()
         sphere = (np.trace(spread) / width + 1e-3) * np.eye(width)
         precision = np.linalg.inv(spread + _SHRINKAGE * (sphere - spread))
-        return cls(total, lengths, phased, precision.astype(np.float32), own)
+        return dataclasses.replace(looks, gain=gain, precision=precision.astype(np.float32))
 
     def means(self, recording: Recording, leave_out: bool = False) -> np.ndarray:
         """(the recording's classes, PHASES, width).
@@ -68,7 +79,8 @@ class Looks:
         counts, sums = self.total.counts[recording.classes], self.total.sums[recording.classes]
         if leave_out and len(self.own) > 1:
             counts, sums = counts - self.own[recording].counts, sums - self.own[recording].sums
-        return _means(Tally(counts, sums), self.lengths[recording.classes], self.phased)
+        lengths = self.lengths[recording.classes]
+        return self.gain * _means(Tally(counts, sums), lengths, self.phased)
 
     def scores(self, recording: Recording, leave_out: bool) -> np.ndarray:
         """Log densities, shaped like Shares, less the part that `baseline` sums."""
@@ -106,3 +118,13 @@ def _means(tally: Tally, lengths: np.ndarray, phased: bool) -> np.ndarray:
     whole = whole / (counts.sum(axis=1, keepdims=True) + np.where(is_step, pull / 30, pull))
     by_phase = (tally.sums + whole * pull / PHASES) / (counts + pull / PHASES)
     return np.where(is_step & phased, by_phase, whole).astype(np.float32)
+
+
+def _reliability(
+    means: np.ndarray, counts: np.ndarray, sums: np.ndarray, scatter: np.ndarray
+) -> np.ndarray:
+    """Regresses each channel of the rows on the means that the other recordings give them."""
+    weights = 1 / (np.diag(scatter) + _SHRINKAGE * np.diag(scatter).mean() + 1e-6)
+    found, promised = (means * sums).sum(axis=0), counts @ means**2 + 1e-6
+    overall, pull = (found @ weights) / (promised @ weights), promised.mean()
+    return ((found + pull * overall) / (promised + pull)).clip(0.02, 1).astype(np.float32)

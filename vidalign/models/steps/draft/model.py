@@ -21,9 +21,13 @@ class Trust(NamedTuple):
     """How many independent looks a step of mean length counts as."""
     evenness: float
     """How many recordings the expected pace is worth."""
+    onset: float = 0
+    """The weight of `Recording.onsets`, over a step of mean length."""
 
 
-CAUTIOUS, KEEN = Trust(evidence=2, evenness=2), Trust(evidence=8, evenness=0.1)
+CAUTIOUS = Trust(evidence=2, evenness=1, onset=2)
+FIRM = Trust(evidence=4, evenness=1, onset=5)
+KEEN = Trust(evidence=8, evenness=0.1)
 
 _ROUNDS = 6
 _RULED_OUT = -30.0
@@ -41,7 +45,7 @@ class Model:
         self, recordings: Sequence[Recording], leave_out: bool = False
     ) -> tuple[list[Shares], float]:
         """Each recording's alignment, and how likely all of them are together, as a log."""
-        weight = self.trust.evidence / self.pace.lengths[0]
+        weight, onset = (x / self.pace.lengths[0] for x in (self.trust.evidence, self.trust.onset))
         found: dict[Recording, Shares] = {}
         total = weight * self.looks.baseline()
         for batch in _batches(recordings):
@@ -49,6 +53,7 @@ class Model:
             scores = [
                 weight * self.looks.scores(recording, leave_out)
                 + np.where(recording.possible, 0, _RULED_OUT)[:, :, None]
+                + onset * recording.onsets
                 + path.stay
                 for recording, path in zip(batch, paths, strict=True)
             ]

@@ -10,7 +10,7 @@ from vidalign.models.steps.draft.recording import LEAD_IN, PAUSE, PHASES, TAIL, 
 
 _FIRST_GAP_CHANCES = 0.7, 0.03, 0.7
 """Of a lead-in, of a pause between two steps, and of a tail."""
-_FIRST_GAP = 0.5
+_FIRST_GAP = 0.25
 """Of a mean step."""
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 PHASES = 4
 """Parts of a step, from its start to its end, that may each look different."""
@@ -45,6 +46,23 @@ class Recording:
         if self.spans is not None:
             return np.ones((1, len(self.classes)), bool)
         return self.allowed @ np.eye(len(self.classes))[[0, *self.columns]] > 0
+
+    def speed(self, over: float) -> np.ndarray:
+        """How fast the rows change at each one, smoothed over this share of a mean step."""
+        width = max(over * len(self.rows) / len(self.steps), 0.5)
+        return np.linalg.norm(gaussian_filter1d(self.rows, width, axis=0, order=1), axis=1)
+
+    @functools.cached_property
+    def onsets(self) -> np.ndarray:
+        """Shaped like Shares: it rewards movement as a step starts, and rest as it ends.
+
+        People reach, and then settle. Looks alone would put a boundary in the middle of the reach.
+        """
+        speed = self.speed(over=1 / 16)
+        busy = (speed - speed.mean()) / (speed.std() + 1e-6)
+        rewards = np.zeros((len(busy), len(self.classes), PHASES), np.float32)
+        rewards[:, 1:, 0], rewards[:, 1:, -1] = busy[:, None], -busy[:, None]
+        return rewards
 
     def with_rows(self, rows: np.ndarray) -> "Recording":
         return dataclasses.replace(self, rows=rows)

@@ -7,17 +7,17 @@ import numpy as np
 
 from vidalign.models.steps.draft import starts
 from vidalign.models.steps.draft.looks import Looks
-from vidalign.models.steps.draft.model import KEEN, Fit, Model, fit
+from vidalign.models.steps.draft.model import FIRM, KEEN, Fit, Model, fit
 from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
-_STATES, _TIMED_STATES = 6, 8
+_STATES, _PHASED_STATES = 6, 8
 _MARGIN = 3.0
 """The log likelihood, per step in a list, that a start must gain to beat the safest one.
 
 With a few recordings, a smaller gain is chance.
 """
-_CLEAR = 0.85
+_CLEAR = 0.96
 """A `Fit.clarity`."""
 _COMMON_PAUSES = 0.3
 """The share of the joins between steps."""
@@ -45,16 +45,16 @@ def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
     """
     step_rows = sum(len(r.rows) for r in recordings) / sum(len(r.steps) for r in recordings)
     best = _from_order(recordings, Pace.even(classes, step_rows, _STATES))
+    trust = KEEN if best.model.trust == KEEN else FIRM
+
+    def refined(start: list[Shares]) -> Fit:
+        return fit(recordings, start, Pace.even(classes, step_rows, _PHASED_STATES), True, trust)
+
     if all(recording.spans is None for recording in recordings):
-        return Draft(best.model)
-    even = Pace.even(classes, step_rows, _TIMED_STATES)
-
-    def named(start: list[Shares]) -> Draft:
-        common = fit(recordings, start, even, phased=True, trust=best.model.trust)
-        return _named(common, recordings)
-
+        return Draft((best if trust == KEEN else refined(best.alignments)).model)
     # Starting again from the named steps gives each of them its own phases.
-    return named(named(best.alignments).align(recordings))
+    named = _named(refined(best.alignments), recordings)
+    return _named(refined(named.align(recordings)), recordings)
 
 
 def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:

@@ -2,7 +2,6 @@
 
 import numba
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from vidalign.models.steps.draft.recording import Recording
 
@@ -18,10 +17,9 @@ def equal_time(recording: Recording) -> np.ndarray:
 
 def equal_change(recording: Recording) -> np.ndarray:
     """As much changes in each step as in any other, so a still one is long."""
-    rows, steps = recording.rows, len(recording.steps)
-    slopes = gaussian_filter1d(rows, max(len(rows) / steps / 8, 0.5), axis=0, order=1)
-    change = np.cumsum([0, *(np.square(slopes, dtype=float).sum(axis=1) + 1e-9)])
-    return _spans(np.interp(np.linspace(0, change[-1], steps + 1), change, range(len(change))))
+    change = np.cumsum([0, *(np.square(recording.speed(over=1 / 8), dtype=float) + 1e-9)])
+    cuts = np.linspace(0, change[-1], len(recording.steps) + 1)
+    return _spans(np.interp(cuts, change, range(len(change))))
 
 
 def most_uniform(recording: Recording, evenness: float) -> np.ndarray:
