@@ -49,7 +49,7 @@ _ENCODERS = {
 }
 _UNLISTED = Variant(list_background=False)
 
-_UNDRAFTED = "--nodraft --noreduce --rows_per_step=16"
+_UNDRAFTED = "--nodraft --noreduce --stretch=1 --rows_per_step=16"
 
 ROWS = {
     "defaults": Row(seeds=3),

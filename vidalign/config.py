@@ -74,6 +74,9 @@ class AlignerConfig(Config):
     dropout: float = option(0.2, "Inside the encoder.", below=1)
     recurrent_dropout: float = option(0.0, "Inside blstm.", below=1)
     noise: float = option(1.0, "A random offset per video and channel, in standard deviations.")
+    stretch: float = option(
+        1.8, "Guided training plays videos up to this much faster or slower.", least=1
+    )
     pool: int = option(0, "Frames per row; 0 picks it from rows_per_step.")
     rows_per_step: int = option(32, "The most rows that a step of mean length gets.", least=1)
     reduce: bool = option(True, "Keep only the features' principal components.")

@@ -30,7 +30,9 @@ SETTINGS, LEARNED = "run.json", "learned.json"
 WEIGHTS, CHECKPOINT = "weights.npz", "checkpoint.npz"
 _CACHE = ".vidalign-cache"
 _EARLIER_CHECKPOINT = "checkpoint-earlier.npz"
-_FIXED_IN_FORMAT_1 = {"steps": {"rows_per_step": 16, "reduce": False, "draft": False}}
+_FIXED_IN_FORMAT_1 = {
+    "steps": {"rows_per_step": 16, "reduce": False, "draft": False, "stretch": 1.0}
+}
 """Settings that format 1 did not store, by task."""
 
 

@@ -20,11 +20,12 @@ from vidalign.formats.annotation import Annotation
 from vidalign.models.base import Serving, Tallies, TaskModel
 from vidalign.models.steps import variety
 from vidalign.models.steps.components import Components
+from vidalign.models.steps.disturb import Disturb, Stretch
 from vidalign.models.steps.draft.targets import Drafter
 from vidalign.models.steps.encoders import ENCODERS, heads
 from vidalign.models.steps.guide import Guide
 from vidalign.models.steps.pixels import backbone_features
-from vidalign.models.steps.standardize import Disturb, Standardize
+from vidalign.models.steps.standardize import Standardize
 from vidalign.models.steps.supervision import allowed_steps, timed_spans
 from vidalign.ops import pooling
 from vidalign.ops.ctc import reduced_ctc_loss
@@ -72,6 +73,7 @@ class Aligner(TaskModel):
         self.classify.build((None, None, self.encoder.width))
         is_guided = config.objective == "guided"
         self.guide = Guide(self.width, classes) if is_guided else None
+        self.stretch = Stretch(config.stretch) if is_guided and config.stretch > 1 else None
         by_size = min(max(_UPDATES_PER_VIDEO * len(contents.videos), _FEWEST_UPDATES), _UPDATES)
         self.least_updates = by_size if is_guided and config.draft else _UPDATES
         self.gap = 0 if self.guide is not None or config.blank else None
@@ -200,18 +202,22 @@ class Aligner(TaskModel):
         rows = self.disturb(self._batch_rows(batch), training=training)
         mask = tf.sequence_mask(batch["length"], tf.shape(rows)[1])
         mask &= batch["weight"][:, None] > 0
-        encoding = self.encoder(rows, mask=mask, training=training)
-        logits, similarity = self.classify(encoding), batch.get("similarity")
         if self.guide is None:
-            lists = batch["steps"], logits, batch["step_count"], batch["length"]
+            encoding = self.encoder(rows, mask=mask, training=training)
+            lists = batch["steps"], self.classify(encoding), batch["step_count"], batch["length"]
+            similarity, theta = batch.get("similarity"), self.config.theta
             losses = reduced_ctc_loss(
-                *lists, similarity=similarity, theta=self.config.theta, blank_index=self.gap
+                *lists, similarity=similarity, theta=theta, blank_index=self.gap
             )
             tallies: Tallies = {}
         else:
             guessed = self.guide(rows)
             targets, tallies = self.guide.targets(guessed, batch, progress)
-            losses = -tf.reduce_sum(targets * (guessed + tf.nn.log_softmax(logits)), axis=[1, 2])
+            losses = -tf.reduce_sum(targets * guessed, axis=[1, 2])
+            if training and self.stretch is not None:
+                rows, targets, mask = self.stretch(rows, targets, mask)
+            encoding = self.encoder(rows, mask=mask, training=training)
+            losses -= tf.reduce_sum(targets * tf.nn.log_softmax(self.classify(encoding)), [1, 2])
         losses /= tf.cast(batch["length"], tf.float32)
         if self.decoder is not None:
             next_steps = self.decoder(batch["steps"], encoding, memory_mask=mask, training=training)

@@ -38,8 +38,8 @@ _FAVOUR_POWER = 0.8
 _DRAFT_EVIDENCE, _DRAFT_FLOOR = 10.0, 1e-3
 _RELEASE = 0.5
 """The share of training over which the draft loses what hold it is going to."""
-_FREEING_VARIETY, _FREEING_VARIETY_IF_TIMED = 0.2, 0.45
-"""Of order. From here on the draft is only a start. It knows more if it has seen times."""
+_FREEING_VARIETY = 0.45
+"""Of order. From here on the draft is only a start."""
 _RULED_OUT = 1e-13
 """Not zero, so that times that clash after pooling still leave a path."""
 
@@ -74,13 +74,12 @@ class Guide(keras.layers.Layer):
 
     def follow(self, examples: Examples) -> None:
         """Takes its first durations from the drafts, and settles how far to trust them."""
-        lists, held, enough = [], 0, _FREEING_VARIETY
+        lists, held = [], 0
         for example in examples:
             lists.append(example["steps"])
             held += example["draft"].sum(axis=0)
-            enough = _FREEING_VARIETY_IF_TIMED if len(example["spans"]) else enough
         self.rows_held.assign(held / len(examples))
-        self.freedom = min(variety.of_order(lists) / enough, 1)
+        self.freedom = min(variety.of_order(lists) / _FREEING_VARIETY, 1)
 
     def mean_rows(self) -> tuple[tf.Tensor, tf.Tensor]:
         """Each class's mean length, and a step's. Background's counts empty gaps too."""

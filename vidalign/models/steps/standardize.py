@@ -1,4 +1,4 @@
-"""Puts pooled features on one scale, and disturbs them in training."""
+"""Puts pooled features on one scale."""
 
 from collections.abc import Iterable
 
@@ -7,9 +7,6 @@ import numpy as np
 import tensorflow as tf
 
 from vidalign.models.scaling import mean_and_deviation, usable_scale, varies
-
-_CHANNEL_DROPOUT = 0.2
-"""Per unit of noise."""
 
 
 class Standardize(keras.layers.Layer):
@@ -40,26 +37,3 @@ class Standardize(keras.layers.Layer):
             return rows
         # Motion spans orders of magnitude. These constants leave its log near unit scale.
         return tf.concat([rows, 0.7 * tf.math.log(motion / usual_motion + 0.1) + 0.3], axis=2)
-
-
-class Disturb(keras.layers.Layer):
-    """Videos differ most in ways that last a whole video: the person, the light, how a sensor lies.
-
-    So the noise is one offset, and one choice of channels, per video. The last `motions`
-    channels are blind to an offset, so they differ less between videos, and get half of it.
-    """
-
-    def __init__(self, width: int, motions: int, noise: float) -> None:
-        super().__init__(name="disturb", dtype="float32")
-        self.noise = noise
-        self.spread = noise * np.where(np.arange(width) < width - motions, 1, 0.5)
-        self.seed = keras.random.SeedGenerator()
-        self.built = True
-
-    def call(self, rows: tf.Tensor, training: bool = False) -> tf.Tensor:
-        if not (training and self.noise):
-            return rows
-        shape = (tf.shape(rows)[0], 1, len(self.spread))
-        rows += keras.random.normal(shape, dtype="float32", seed=self.seed) * self.spread
-        rate = min(_CHANNEL_DROPOUT * self.noise, 0.5)
-        return keras.random.dropout(rows, rate, noise_shape=shape, seed=self.seed)

@@ -12,7 +12,7 @@ from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
 _STATES, _PHASED_STATES = 6, 8
-_MARGIN = 3.0
+_MARGIN = 2.0
 """The log likelihood, per step in a list, that a start must gain to beat the safest one.
 
 With a few recordings, a smaller gain is chance.
