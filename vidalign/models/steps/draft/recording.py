@@ -47,6 +47,16 @@ class Recording:
             return np.ones((1, len(self.classes)), bool)
         return self.allowed @ np.eye(len(self.classes))[[0, *self.columns]] > 0
 
+    @functools.cached_property
+    def rough_spans(self) -> np.ndarray | None:
+        """Cuts midway between the timestamps, if every step has one and there are no spans."""
+        is_sure = (self.allowed[:, 1:] > 0) & (self.allowed.sum(axis=1, keepdims=True) < 1.5)
+        if self.spans is not None or not is_sure.any(axis=0).all():
+            return None
+        first, last = is_sure.argmax(axis=0), len(is_sure) - is_sure[::-1].argmax(axis=0)
+        cuts = np.array([0, *(last[:-1] + first[1:]) / 2, len(self.rows)])
+        return np.column_stack([cuts[:-1], cuts[1:]])
+
     def speed(self, over: float) -> np.ndarray:
         """How fast the rows change at each one, smoothed over this share of a mean step."""
         width = max(over * len(self.rows) / len(self.steps), 0.5)

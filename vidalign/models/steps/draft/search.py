@@ -43,6 +43,7 @@ def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
     One recording says little about how others will look, so a model that starts from it goes
     astray. What it does settle is where, in a motion that all recordings share, a step ends.
     """
+    recordings = _with_rough_times(recordings)
     step_rows = sum(len(r.rows) for r in recordings) / sum(len(r.steps) for r in recordings)
     best = _from_order(recordings, Pace.even(classes, step_rows, _STATES))
     trust = KEEN if best.model.trust == KEEN else FIRM
@@ -57,6 +58,14 @@ def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
     return _named(refined(named.align(recordings)), recordings)
 
 
+def _with_rough_times(recordings: Sequence[Recording]) -> Sequence[Recording]:
+    """A few recordings' timestamps are outvoted by the rest, unless they stand in for times."""
+    stamped = sum(recording.rough_spans is not None for recording in recordings)
+    if 2 * stamped >= len(recordings) or any(r.spans is not None for r in recordings):
+        return recordings
+    return [dataclasses.replace(r, spans=r.rough_spans) for r in recordings]
+
+
 def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
     """Fitting stays near where it starts, so it starts in several ways, and the likeliest wins."""
 
@@ -68,7 +77,7 @@ def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
         whitened = (r.with_rows(r.rows @ whiten) for r in common)
         return [r.shares_of(starts.most_uniform(r, evenness=0.02)) for r in whitened]
 
-    by_change = [r.shares_of(starts.equal_change(r)) for r in recordings]
+    by_change = [r.shares_of(starts.safest(r)) for r in recordings]
     by_itself = [r.shares_of(starts.most_uniform(r, evenness=0.05)) for r in recordings]
     by_time = recut([r.shares_of(starts.equal_time(r)) for r in recordings])
     plain = fit(recordings, by_change, even, phased=False)

@@ -15,6 +15,10 @@ def equal_time(recording: Recording) -> np.ndarray:
     return _spans(np.linspace(0, len(recording.rows), len(recording.steps) + 1))
 
 
+def safest(recording: Recording) -> np.ndarray:
+    return equal_change(recording) if recording.rough_spans is None else recording.rough_spans
+
+
 def equal_change(recording: Recording) -> np.ndarray:
     """As much changes in each step as in any other, so a still one is long."""
     change = np.cumsum([0, *(np.square(recording.speed(over=1 / 8), dtype=float) + 1e-9)])

@@ -54,10 +54,12 @@ def _sample(examples: Examples, seed: int) -> np.ndarray:
     """The indices to fit on. There are none when every recording is timed."""
     timed: list[tuple[int, int]] = []
     untimed: list[tuple[int, int]] = []
+    needed = False
     for index, example in enumerate(examples):
         if cells := int(example["length"]) * int(example["step_count"]):
-            (timed if len(example["spans"]) else untimed).append((index, cells))
-    if not untimed:
+            (untimed if np.isnan(example["times"]).all() else timed).append((index, cells))
+            needed |= not len(example["spans"])
+    if not needed:
         return np.zeros(0, int)
     # In turns, so that a few timed recordings among thousands are all in the sample.
     groups = (np.random.default_rng(seed).permutation(x).tolist() for x in (untimed, timed))
