@@ -22,6 +22,7 @@ def align(
     steps: Sequence[int | Step],
     durations: Durations | None = None,
     background: int | None = None,
+    advice: np.ndarray | None = None,
 ) -> Timeline:
     """Times the given steps, one segment each, and says in `fit` how well they suit the video.
 
@@ -31,6 +32,7 @@ def align(
             The result meets every time given.
         durations: how long steps and gaps last. Without it, every length is as good.
         background: the class that may fill gaps around the steps. Without it there are none.
+        advice: (frames, classes) log weights that sway the timing, but not the scores or `fit`.
     """
     listed = [step if isinstance(step, Step) else Step(int(step)) for step in steps]
     probs = probabilities(log_probs)
@@ -42,6 +44,8 @@ def align(
         step_windows(listed, len(probs)),
     )
     scores = log_probs if durations is None else even_out(log_probs, chain.classes, background)
+    if advice is not None:
+        scores = scores + advice
     timeline = scored(_decode(scores, chain, durations, background, _TIMING_TRUST), probs)
     best = probs.max(axis=1)
     fits = [(s.score or 0) / best[int(s.start) : int(s.end)].mean() for s in timeline]

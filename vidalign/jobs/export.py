@@ -13,6 +13,7 @@ from vidalign.training.run import Run
 def export(model: PathLike, output: PathLike) -> None:
     """Writes the model, and `assets.extra/vidalign.json` with what decoding its scores needs."""
     network, learned = Run(model).load_model()
+    learned.pop("draft", None)  # It reads rows that the exported function does not give.
     folder = os.fspath(output).rstrip("/")
     if tf.io.gfile.exists(folder) and not (
         tf.io.gfile.isdir(folder) and not tf.io.gfile.listdir(folder)

@@ -20,8 +20,11 @@ from vidalign.formats.files import PathLike
 from vidalign.formats.readers import read_annotation
 from vidalign.formats.spelling import Spellings
 from vidalign.models.steps.aligner import Aligner
+from vidalign.models.steps.draft.advice import Advisor
+from vidalign.models.steps.draft.recording import Recording
+from vidalign.models.steps.supervision import allowed_steps
 from vidalign.ops.ctc import reduced_ctc_loss
-from vidalign.ops.pooling import pool_array
+from vidalign.ops.pooling import pool_array, unpool
 from vidalign.segments import Step, Timeline
 from vidalign.trained.inputs import Reader, Source
 
@@ -47,6 +50,7 @@ class TrainedAligner:
         self._order = functools.cache(functools.partial(decoding.StepOrder, learned["orders"]))
         self._longest_list = max(map(len, learned["orders"]))
         self._gap = network.gap
+        self._advisor = Advisor.from_json(learned["draft"]) if "draft" in learned else None
 
     def scores(self, video: Source) -> np.ndarray:
         """(frames, classes) log probabilities, in the order of `classes`."""
@@ -93,7 +97,19 @@ class TrainedAligner:
         with naming(clip.id):
             listed = steps.respelled(Spellings(self.classes)).in_rows(len(clip.features), clip.fps)
             ids = [dataclasses.replace(s, label=self._class_id(s.label)) for s in listed.steps]
-            return self._named(self._time(self.scored(clip).scores, ids), clip)
+            advice = self._advice(clip, listed.steps)
+            return self._named(self._time(self.scored(clip).scores, ids, advice), clip)
+
+    def _advice(self, clip: Clip, steps: Sequence[Step]) -> np.ndarray | None:
+        if self._advisor is None:
+            return None
+        network, frames = self.network, len(clip.features)
+        rows = network.video_rows(pool_array(clip.features, network.pool)).numpy()
+        ids = np.array([self._class_id(step.label) for step in steps], int)
+        allowed = allowed_steps(steps, frames, network.pool)
+        recording = Recording.smoothed(rows[:, network.draft_channels], ids[ids > 0], allowed)
+        advice = self._advisor.advice(recording, len(self.classes))
+        return unpool(tf.constant(advice), frames, network.pool).numpy()
 
     def _class_id(self, label: str) -> int:
         if label not in self.classes:
@@ -101,9 +117,12 @@ class TrainedAligner:
             raise InputError(f"unknown step {label!r}; the nearest that the model knows: {nearest}")
         return self.classes.index(label)
 
-    def _time(self, scores: np.ndarray, steps: Sequence[int | Step]) -> Timeline:
+    def _time(
+        self, scores: np.ndarray, steps: Sequence[int | Step], advice: np.ndarray | None = None
+    ) -> Timeline:
         uses_durations = self.network.guide is not None or self.network.config.decoder in _BY_ORDER
-        return decoding.align(scores, steps, self.durations if uses_durations else None, self._gap)
+        durations = self.durations if uses_durations else None
+        return decoding.align(scores, steps, durations, self._gap, advice)
 
     def _best_proposal(self, scores: np.ndarray, encoding: tf.Tensor) -> list[int]:
         """The Transformer decoder proposes step lists, and the lattice weighs each."""

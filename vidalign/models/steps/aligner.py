@@ -21,6 +21,7 @@ from vidalign.models.base import Serving, Tallies, TaskModel
 from vidalign.models.steps import variety
 from vidalign.models.steps.components import Components
 from vidalign.models.steps.disturb import Disturb, Stretch
+from vidalign.models.steps.draft.advice import Advisor
 from vidalign.models.steps.draft.targets import Drafter
 from vidalign.models.steps.encoders import ENCODERS, heads
 from vidalign.models.steps.guide import Guide
@@ -66,6 +67,8 @@ class Aligner(TaskModel):
             parts = [*parts_of(contents.backbone, contents.width), *[motions] * config.motion]
             self.components = Components(parts, len(contents.videos))
             self.width, motions = self.components.width, self.components.bases[-1].shape[1]
+        self.draft_channels = slice(None) if self.components is None else self.components.leading
+        self.advisor: Advisor | None = None
         self.disturb = Disturb(self.width, motions * config.motion, config.noise)
         self.encoder = ENCODERS[config.encoder](config, classes)
         self.encoder.build((None, None, self.width))
@@ -94,10 +97,10 @@ class Aligner(TaskModel):
         self, pooled: tf.Tensor, frames: tf.Tensor, pool: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """One video's pooled rows to (frames, classes) log probabilities, and their encoding."""
-        return self._score_rows(self._video_rows(pooled), frames, pool)
+        return self._score_rows(self.video_rows(pooled), frames, pool)
 
     @tf.function(input_signature=[tf.TensorSpec([None, None])], autograph=False)
-    def _video_rows(self, pooled: tf.Tensor) -> tf.Tensor:
+    def video_rows(self, pooled: tf.Tensor) -> tf.Tensor:
         return self._rows(tf.ensure_shape(pooled, [None, *self.standardize.scale.shape])[None])[0]
 
     def _rows(self, pooled: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
@@ -185,15 +188,20 @@ class Aligner(TaskModel):
         """Reduces each video to its rows once and for all, and drafts its alignment."""
 
         def with_rows(example: Example) -> Example:
-            return {"rows": self._video_rows(example.pop("pooled")), **example}
+            return {"rows": self.video_rows(example.pop("pooled")), **example}
 
         examples, held_out = (part.rewritten(map(with_rows, part)) for part in (examples, held_out))
         if self.guide is None or not self.config.draft:
             return examples, held_out
-        channels = slice(None) if self.components is None else self.components.leading
-        drafter = Drafter(examples, channels, len(self.contents.classes), self.config.seed)
+        drafter = Drafter(
+            examples, self.draft_channels, len(self.contents.classes), self.config.seed
+        )
         examples, held_out = (part.rewritten(drafter.label(part)) for part in (examples, held_out))
         self.guide.follow(examples)
+        untimed = np.mean([not len(example["spans"]) for example in examples])
+        reliance = float(untimed * (1 - self.guide.freedom))
+        if drafter.draft and reliance and self.pretrained is None:
+            self.advisor = Advisor(drafter.draft, reliance)
         return examples, held_out
 
     def losses_of(
@@ -270,7 +278,8 @@ class Aligner(TaskModel):
             timelines.append(decoding.align(scores, steps, rough, self.gap))
         durations = decoding.Durations.fit(timelines, len(self.contents.classes))
         orders = [example["steps"].tolist() for example in examples]
-        return {"durations": dataclasses.asdict(durations), "orders": orders}
+        learned = {"durations": dataclasses.asdict(durations), "orders": orders}
+        return learned | ({"draft": self.advisor.to_json()} if self.advisor else {})
 
 
 def _list_loss(logits: tf.Tensor, steps: tf.Tensor, count: tf.Tensor) -> tf.Tensor:

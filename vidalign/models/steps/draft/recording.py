@@ -11,6 +11,9 @@ PHASES = 4
 LEAD_IN, PAUSE, TAIL = range(3)
 """Background has places where a step has phases."""
 
+_SMOOTHING = 0.7
+"""In rows."""
+
 Shares = np.ndarray
 """An alignment: (rows, the recording's classes, PHASES) probabilities, summing to 1 in a row."""
 
@@ -25,6 +28,16 @@ class Recording:
     """From `supervision.allowed_steps`."""
     spans: np.ndarray | None = None
     """(steps, 2) starts and ends in rows, if a user has timed every step."""
+
+    @classmethod
+    def smoothed(
+        cls,
+        rows: np.ndarray,
+        steps: np.ndarray,
+        allowed: np.ndarray,
+        spans: np.ndarray | None = None,
+    ) -> "Recording":
+        return cls(gaussian_filter1d(rows, _SMOOTHING, axis=0), steps, allowed, spans)
 
     @functools.cached_property
     def classes(self) -> np.ndarray:

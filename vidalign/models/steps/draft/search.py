@@ -12,12 +12,12 @@ from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
 _STATES, _PHASED_STATES = 6, 8
-_MARGIN = 2.0
+_MARGIN = 3.0
 """The log likelihood, per step in a list, that a start must gain to beat the safest one.
 
 With a few recordings, a smaller gain is chance.
 """
-_CLEAR = 0.96
+_CLEAR = 0.97
 """A `Fit.clarity`."""
 _COMMON_PAUSES = 0.3
 """The share of the joins between steps."""

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from vidalign.data.batches import Example, Examples
 from vidalign.models.steps.draft.recording import Recording
@@ -12,8 +11,6 @@ from vidalign.models.steps.draft.search import find_draft
 
 _SAMPLE_CELLS, _SAMPLE_RECORDINGS = 500_000, 200
 """Rows x steps, and recordings, that the draft is fitted on. The network learns from them all."""
-_SMOOTHING = 0.7
-"""In rows."""
 _AT_ONCE = 32
 
 
@@ -45,9 +42,9 @@ class Drafter:
                 yield {**example, "draft": shares}
 
     def _recording(self, example: Example) -> Recording:
-        rows = gaussian_filter1d(example["rows"][:, self.channels], _SMOOTHING, axis=0)
+        rows = example["rows"][:, self.channels]
         spans = example["spans"] if len(example["spans"]) else None
-        return Recording(rows, example["steps"], example["allowed"], spans)
+        return Recording.smoothed(rows, example["steps"], example["allowed"], spans)
 
 
 def _sample(examples: Examples, seed: int) -> np.ndarray:
