@@ -123,6 +123,12 @@ def test_an_unseen_order_is_found_unless_strict():
         assert [segment.label for segment in found] == expected
 
 
+def test_advice_moves_a_boundary_but_lends_no_confidence():
+    scores, advice = np.log(np.full((10, 2), 0.5)), np.eye(2)[[0] * 7 + [1] * 3]
+    found = decoding.align(scores, [0, 1], advice=advice)
+    assert [(s.end, s.score) for s in found] == [(7, 0.5), (10, 0.5)]
+
+
 def test_fit_and_scores_tell_wrong_steps():
     log_probs = np.log(np.eye(4)[np.repeat([0, 1, 2], 10)] + 1e-3)
     assert decoding.align(log_probs, [0, 1, 2]).fit > 0.95

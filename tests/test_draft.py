@@ -1,22 +1,28 @@
 """The learner on a few recordings in one order, and its parts against brute force."""
 
+import dataclasses
 import itertools
+import json
 import math
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import nbinom
 
 import vidalign
-from vidalign import Timeline, metrics
+from vidalign import Step, Timeline, metrics
 from vidalign.models.steps import variety
+from vidalign.models.steps.disturb import Stretch
 from vidalign.models.steps.draft import starts, targets
+from vidalign.models.steps.draft.advice import Advisor
 from vidalign.models.steps.draft.looks import Looks
 from vidalign.models.steps.draft.model import Model, Trust
 from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import Recording
+from vidalign.models.steps.draft.search import find_draft
 
 STEPS = [*"abcdef"]
 LOOKS = dict(
@@ -71,6 +77,65 @@ def test_with_nothing_to_see_an_alignment_follows_the_law_of_durations():
     np.testing.assert_allclose(shares[:, 1].sum(axis=1), held / total, atol=1e-5)
 
 
+def test_a_look_counts_as_far_as_other_recordings_share_it():
+    """Channel 0 shows the step. Channel 1 is as strong, but each recording has its own."""
+    random, spans = np.random.default_rng(0), np.arange(9)[:, None] * 10 + [0, 10]
+    shared = random.normal(size=9)
+    looks = (np.column_stack([shared, random.normal(size=9)]) for _ in range(6))
+    recordings = [recording(np.repeat(x, 10, axis=0), range(1, 10)) for x in looks]
+    alignments = [one.shares_of(spans) for one in recordings]
+    gain = Looks.fit(recordings, alignments, np.full(10, 10.0), phased=False).gain
+    assert gain[0] > 0.85
+    assert gain[1] < 0.7
+
+
+def reaching(random, poses):
+    """Each step moves to its pose in its first half, and then holds it."""
+    lengths = random.integers(20, 32, len(poses) - 1)
+    cuts = np.cumsum([0, *lengths])
+    moves = np.concatenate([i + np.linspace(0, 2, n).clip(max=1) for i, n in enumerate(lengths)])
+    rows = np.column_stack([np.interp(moves, range(len(poses)), x) for x in poses.T])
+    rows += random.normal(0, 0.6, rows.shape)
+    return recording(rows - rows.mean(axis=0), range(1, len(poses))), cuts
+
+
+def test_a_step_starts_when_its_movement_does():
+    """Looks alone cut halfway through each move, a quarter of a step late."""
+    random = np.random.default_rng(0)
+    poses = random.normal(size=(7, 16))
+    recordings, cuts = zip(*(reaching(random, poses) for _ in range(6)), strict=True)
+    found = find_draft(recordings, 7).align(recordings)
+    began = [(shares[:, 2:].sum(axis=2) > 0.5).argmax(axis=0) for shares in found]
+    assert abs(np.mean(np.subtract(began, np.array(cuts)[:, 1:-1]))) < 3.5
+
+
+def test_a_stored_draft_gives_the_same_advice():
+    random = np.random.default_rng(1)
+    poses = random.normal(size=(4, 5))
+    (first, cuts), *others = (reaching(random, poses) for _ in range(4))
+    timed = dataclasses.replace(first, spans=np.column_stack([cuts[:-1], cuts[1:]]))
+    *others, new = (one for one, _ in others)
+    advisor = Advisor(find_draft([timed, *others], 4), 0.5)
+    stored = Advisor.from_json(json.loads(json.dumps(advisor.to_json())))
+    assert np.ptp(advisor.advice(new, 4)) > 0.5
+    np.testing.assert_allclose(stored.advice(new, 4), advisor.advice(new, 4), atol=1e-3)
+
+
+@settings(max_examples=10, deadline=None)
+@given(st.lists(st.integers(0, 30), min_size=3, max_size=3))
+def test_stretching_keeps_rows_with_their_targets(lengths):
+    real = tf.sequence_mask(lengths, 30).numpy()
+    places = np.float32(real * np.arange(1, 31))[:, :, None]
+    targets = np.eye(31, dtype=np.float32)[np.int32(places[:, :, 0])] * real[:, :, None]
+    rows, targets, kept = (x.numpy() for x in Stretch(2)(places, targets, real))
+    np.testing.assert_allclose(targets.sum(axis=(1, 2)), lengths, atol=1e-3)
+    for row, target, mask, length in zip(rows[:, :, 0], targets, kept, lengths, strict=True):
+        assert mask[: mask.sum()].all()
+        assert length / 2 <= mask.sum() <= 2 * length
+        assert {*np.diff(row[mask])} <= {0, 1, 2}
+        np.testing.assert_array_equal(target[mask].argmax(axis=1), row[mask])
+
+
 def test_variety_has_its_stated_ends():
     same, apart = [np.array([1, 2, 3])] * 4, [np.array([step]) for step in (1, 2, 3)]
     assert variety.of_steps(same) == variety.of_order(same) == pytest.approx(0)
@@ -116,6 +181,22 @@ def test_one_timed_recording_says_which_step_a_motion_belongs_to(tmp_path, monke
     (tmp_path / "timed" / "r13.txt").write_text("\n".join(lines))
     model = train(tmp_path, [rows for rows, _ in recordings], "xyz", corrections=tmp_path / "timed")
     assert metrics.accuracy([names[x] for x in labels], model.align(features, [*"xyz"])) > 93
+
+
+def test_timestamps_in_one_recording_count_for_the_rest(tmp_path):
+    """Order cannot tell that the first step is four of the six motions."""
+    random, names = np.random.default_rng(5), dict(zip(STEPS, "xxxxyz", strict=True))
+    *recordings, (features, labels) = (perform(random, {}) for _ in range(8))
+    timed = Timeline.from_labels(names[label] for label in recordings[0][1])
+    (tmp_path / "timed").mkdir()
+    moments = timed[0].end - 6, timed[1].start + 5, timed[2].start + 5
+    lines = (f"{step} @ {moment}" for step, moment in zip("xyz", moments, strict=True))
+    (tmp_path / "timed" / "r0.txt").write_text("\n".join(lines))
+    model = train(tmp_path, [rows for rows, _ in recordings], "xyz", corrections=tmp_path / "timed")
+    assert metrics.accuracy([names[x] for x in labels], model.align(features, [*"xyz"])) > 90
+    # The draft's second opinion gives way to a time that the user insists on.
+    pinned = model.align(features, [Step("x"), Step("y", start=5), Step("z")])
+    assert pinned[1].start == 5
 
 
 @pytest.mark.parametrize("reduce", [True, False])

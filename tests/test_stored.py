@@ -1,6 +1,6 @@
 """Records and runs as each format stored them, with the results that they gave then.
 
-They were made from `helpers.write_dataset`. Never make them again: add a folder for a new format.
+They were made from generated features. Never make them again: add a folder for a new format.
 """
 
 import json
@@ -32,6 +32,7 @@ def test_a_format_2_aligner_gives_what_it_gave():
     wanted = json.loads((folder / "results.json").read_text())["dilated"]
     np.testing.assert_allclose(model.scores(FEATURES)[::10], wanted["scores"], atol=1e-3)
     assert [segment.start for segment in model.predict(FEATURES)] == wanted["starts"]
+    assert [step.start for step in model.align(FEATURES, wanted["steps"])] == wanted["aligned"]
 
 
 def test_an_unfinished_run_ends_as_it_would_have(tmp_path):
