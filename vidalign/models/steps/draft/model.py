@@ -25,7 +25,7 @@ class Trust(NamedTuple):
     """The weight of `Recording.onsets`, over a step of mean length."""
 
 
-CAUTIOUS = Trust(evidence=2, evenness=1, onset=2)
+CAUTIOUS = Trust(evidence=2, evenness=1, onset=3)
 FIRM = Trust(evidence=4, evenness=1, onset=5)
 KEEN = Trust(evidence=8, evenness=0.1)
 

@@ -12,10 +12,11 @@ from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
 _STATES, _PHASED_STATES = 6, 8
-_MARGIN = 3.0
+_MARGIN, _MARGIN_PER_RECORDING = 3.0, 0.3
 """The log likelihood, per step in a list, that a start must gain to beat the safest one.
 
-With a few recordings, a smaller gain is chance.
+With a few recordings, a smaller gain is chance. With many, it is as often a cycle of steps
+learned out of turn, which fits about as well as the truth.
 """
 _CLEAR = 0.97
 """A `Fit.clarity`."""
@@ -83,7 +84,8 @@ def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
     plain = fit(recordings, by_change, even, phased=False)
     guesses = by_itself, by_time, recut(by_change), recut(by_time)
     rival = _likeliest(fit(recordings, guess, even, phased=False) for guess in guesses)
-    margin = _MARGIN * np.mean([len(recording.steps) for recording in recordings])
+    margin = _MARGIN + _MARGIN_PER_RECORDING * len(recordings)
+    margin *= float(np.mean([len(recording.steps) for recording in recordings]))
     best = rival if rival.log_likelihood > plain.log_likelihood + margin else plain
 
     # Brief steps and pauses show only to a keen fit, which on unclear footage follows noise.
