@@ -27,6 +27,7 @@ class Trust(NamedTuple):
 
 CAUTIOUS = Trust(evidence=2, evenness=1, onset=3)
 FIRM = Trust(evidence=4, evenness=1, onset=5)
+TAUGHT = Trust(evidence=6, evenness=1, onset=3)
 KEEN = Trust(evidence=8, evenness=0.1)
 
 _ROUNDS = 6
@@ -92,11 +93,23 @@ def fit(
     even: Pace,
     phased: bool,
     trust: Trust = CAUTIOUS,
+    timed_weight: int = 0,
 ) -> Fit:
-    """Learns from the alignments and aligns again, in turn."""
+    """Learns from the alignments and aligns again, in turn.
+
+    A timed recording keeps its times and counts `timed_weight` times. At 0 it is like any other.
+    """
+    given = {
+        dataclasses.replace(one) if copy else one: one.shares_of(one.spans)
+        for one in recordings
+        for copy in range(timed_weight)
+        if one.spans is not None
+    }
     for _ in range(_ROUNDS):
-        pace = even.updated(recordings, start, trust.evenness)
-        model = Model(Looks.fit(recordings, start, pace.lengths, phased), pace, trust)
+        known = dict(zip(recordings, start, strict=True)) | given
+        examples = list(known), list(known.values())
+        pace = even.updated(*examples, trust.evenness)
+        model = Model(Looks.fit(*examples, pace.lengths, phased), pace, trust)
         start, log_likelihood = model.align(recordings, leave_out=True)
     return Fit(model, start, log_likelihood)
 

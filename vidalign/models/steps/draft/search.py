@@ -7,7 +7,7 @@ import numpy as np
 
 from vidalign.models.steps.draft import starts
 from vidalign.models.steps.draft.looks import Looks
-from vidalign.models.steps.draft.model import FIRM, KEEN, Fit, Model, fit
+from vidalign.models.steps.draft.model import FIRM, KEEN, TAUGHT, Fit, Model, fit
 from vidalign.models.steps.draft.pace import Pace
 from vidalign.models.steps.draft.recording import PAUSE, Recording, Shares
 
@@ -27,7 +27,7 @@ _COMMON_PAUSES = 0.3
 @dataclasses.dataclass(frozen=True)
 class Draft:
     common: Model
-    """Fitted to all the recordings without their times. It aligns them with each other."""
+    """Fitted to all the recordings. It aligns them with each other."""
     timed: Model | None = None
     """Says where on that common timeline the user put each step."""
 
@@ -39,7 +39,7 @@ class Draft:
 
 
 def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
-    """Times name the parts of the common timeline, but never shape it.
+    """Times first name the parts of the common timeline, and only then shape it.
 
     One recording says little about how others will look, so a model that starts from it goes
     astray. What it does settle is where, in a motion that all recordings share, a step ends.
@@ -47,16 +47,19 @@ def find_draft(recordings: Sequence[Recording], classes: int) -> Draft:
     recordings = _with_rough_times(recordings)
     step_rows = sum(len(r.rows) for r in recordings) / sum(len(r.steps) for r in recordings)
     best = _from_order(recordings, Pace.even(classes, step_rows, _STATES))
-    trust = KEEN if best.model.trust == KEEN else FIRM
+    even, is_keen = Pace.even(classes, step_rows, _PHASED_STATES), best.model.trust == KEEN
+    timed = sum(recording.spans is not None for recording in recordings)
+    if not timed:
+        return Draft(
+            (best if is_keen else fit(recordings, best.alignments, even, True, FIRM)).model
+        )
 
-    def refined(start: list[Shares]) -> Fit:
-        return fit(recordings, start, Pace.even(classes, step_rows, _PHASED_STATES), True, trust)
-
-    if all(recording.spans is None for recording in recordings):
-        return Draft((best if trust == KEEN else refined(best.alignments)).model)
-    # Starting again from the named steps gives each of them its own phases.
-    named = _named(refined(best.alignments), recordings)
-    return _named(refined(named.align(recordings)), recordings)
+    trust = KEEN if is_keen else TAUGHT
+    named = _named(fit(recordings, best.alignments, even, True, trust), recordings)
+    # Starting again from the named steps gives each its own phases. The timed recordings weigh
+    # enough to hold them there, and less when the rest are few.
+    weight = 1 + (len(recordings) - timed) // (timed + 4)
+    return _named(fit(recordings, named.align(recordings), even, True, trust, weight), recordings)
 
 
 def _with_rough_times(recordings: Sequence[Recording]) -> Sequence[Recording]:
