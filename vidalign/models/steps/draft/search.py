@@ -15,9 +15,11 @@ _STATES, _PHASED_STATES = 6, 8
 _MARGIN, _MARGIN_PER_RECORDING = 3.0, 0.3
 """The log likelihood, per step in a list, that a start must gain to beat the safest one.
 
-With a few recordings, a smaller gain is chance. With many, it is as often a cycle of steps
-learned out of turn, which fits about as well as the truth.
+With a few recordings, a smaller gain is chance. The second part is for steps that repeat: a cycle
+learned out of turn fits about as well as the truth, however many recordings there are.
 """
+_CYCLIC = 0.25
+"""The share of a list's steps that repeat an earlier one."""
 _CLEAR = 0.97
 """A `Fit.clarity`."""
 _COMMON_PAUSES = 0.3
@@ -87,15 +89,20 @@ def _from_order(recordings: Sequence[Recording], even: Pace) -> Fit:
     plain = fit(recordings, by_change, even, phased=False)
     guesses = by_itself, by_time, recut(by_change), recut(by_time)
     rival = _likeliest(fit(recordings, guess, even, phased=False) for guess in guesses)
-    margin = _MARGIN + _MARGIN_PER_RECORDING * len(recordings)
-    margin *= float(np.mean([len(recording.steps) for recording in recordings]))
-    best = rival if rival.log_likelihood > plain.log_likelihood + margin else plain
+    best = rival if rival.log_likelihood > plain.log_likelihood + _margin(recordings) else plain
 
     # Brief steps and pauses show only to a keen fit, which on unclear footage follows noise.
     uneven = [r.shares_of(starts.most_uniform(r, evenness=0.005)) for r in recordings]
     keen = _likeliest(fit(recordings, x, even, False, KEEN) for x in (best.alignments, uneven))
     has_pauses = keen.model.pace.gap_chances[PAUSE] > _COMMON_PAUSES
     return keen if has_pauses or keen.clarity(recordings) > _CLEAR else best
+
+
+def _margin(recordings: Sequence[Recording]) -> float:
+    steps = float(np.mean([len(recording.steps) for recording in recordings]))
+    kinds = float(np.mean([len(recording.classes) - 1 for recording in recordings]))
+    is_cyclic = 1 - kinds / steps > _CYCLIC
+    return steps * (_MARGIN + is_cyclic * _MARGIN_PER_RECORDING * len(recordings))
 
 
 def _likeliest(fits: Iterable[Fit]) -> Fit:
