@@ -52,7 +52,8 @@ def _written(model: Model) -> dict[str, Any]:
 
 def _read(stored: dict[str, Any]) -> Model:
     def typed(fields: dict[str, Any]) -> dict[str, Any]:
-        return {k: np.float32(x) if isinstance(x, list) else x for k, x in fields.items()}
+        return {k: np.array(x, np.float32) if isinstance(x, list) else x for k, x in fields.items()}
 
-    looks = typed(stored["looks"]) | {"total": Tally(**typed(stored["looks"]["total"]))}
+    looks = typed(stored["looks"])
+    looks["total"] = Tally(**typed(looks["total"]))
     return Model(Looks(**looks), Pace(**typed(stored["pace"])), Trust(**stored["trust"]))

@@ -61,7 +61,7 @@ class Looks:
         means = np.concatenate([looks.means(r, leave_out=True) for r in own]).reshape(-1, width)
         counts = np.concatenate([tally.counts for tally in own.values()]).ravel()
         sums = np.concatenate([tally.sums for tally in own.values()]).reshape(-1, width)
-        scatter = sum(recording.scatter for recording in recordings)
+        scatter = np.sum([recording.scatter for recording in recordings], axis=0)
 
         gain = _reliability(means, counts, sums, scatter) if len(own) > 1 else looks.gain
         means *= gain
