@@ -19,7 +19,9 @@ from vidalign.ops import pooling
 from vidalign.ops.windows import in_windows
 
 # Sixteen videos in threes leave a last batch of one, and no batch splits evenly in two.
-FLAGS = {"epochs": 6, "batch_size": 3, "dropout": 0.0, "noise": 0.0, "learning_rate": 1e-3}
+# Each part of a batch draws its own random numbers, so all that is random is turned off.
+FLAGS = {"epochs": 6, "batch_size": 3, "learning_rate": 1e-3}
+FLAGS |= {"dropout": 0.0, "noise": 0.0, "stretch": 1.0}
 BEAM = "--runner=FnApiRunner --direct_num_workers=2 --direct_running_mode=multi_processing"
 
 
